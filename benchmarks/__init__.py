@@ -1,0 +1,1 @@
+"""millsight beside its peers: ``python -m benchmarks [TOPIC or TOPIC.NAME ...]``."""

@@ -1,0 +1,41 @@
+"""The error that users are meant to see."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class InputError(ValueError):
+    """Bad input. The message names the file, the column or row, and the remedy; the command exits with status 2."""
+
+
+def did_you_mean(word: str, choices: Iterable[str]) -> str:
+    """A sentence with the nearest choices, or else the first few.
+
+    >>> did_you_mean("yeild", ["Yield", "tensile"])
+    "Did you mean 'Yield'?"
+    """
+    folded = {choice.casefold(): choice for choice in choices}
+    close = get_close_matches(word.casefold(), folded, n=3, cutoff=0.5)
+    if close:
+        return f"Did you mean {' or '.join(repr(folded[name]) for name in close)}?"
+    return f"Choose from {listing(folded.values())}."
+
+
+def listing(names: Iterable[object], most: int = 8) -> str:
+    """Quote names for a sentence, cutting a long list short.
+
+    >>> listing("abcd", most=2)
+    "'a', 'b' and 2 more"
+    """
+    quoted = [repr(str(name)) for name in names]
+    if len(quoted) > most:
+        quoted[most:] = [f"{len(quoted) - most:,} more"]
+    return " and ".join(filter(None, [", ".join(quoted[:-1]), *quoted[-1:]]))
+
+
+def counted(count: int, noun: str, plural: str | None = None) -> str:
+    """
+    >>> counted(1, "row"), counted(1200, "row")
+    ('1 row', '1,200 rows')
+    """
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"

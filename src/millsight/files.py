@@ -1,0 +1,24 @@
+"""Writing files so that an interrupted run leaves the earlier ones whole."""
+
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from millsight.errors import InputError
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yield a temporary name to write to. It becomes `path` only if the block ends well."""
+    draft = path.with_name(f".{path.name}.{uuid.uuid4().hex[:8]}.tmp")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            yield draft
+            draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        remedy = "Close it if it is open in Excel, or choose another place."
+        raise InputError(f"Cannot write {path}: {error.strerror or error}. {remedy}") from error

@@ -1,0 +1,35 @@
+"""The one way kernels are compiled.
+
+Kernels are serial and release the GIL; `threads.parallel_map` spreads them over the cores. numba's own
+``parallel=True`` aborts the process under concurrent callers or after a fork. numba does not notice when a callee in
+another file changes, so a kernel and its helpers stay in one file.
+"""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+def kernel(function: F) -> F:
+    """Compile on first use, with IEEE arithmetic."""
+    return _compile(function)
+
+
+def summing_kernel(function: F) -> F:
+    """Compile with sums free to be reordered, so that they vectorise. NaN and infinity keep their meaning."""
+    return _compile(function, fastmath={"reassoc", "contract", "nsz"})
+
+
+def inlined(function: F) -> F:
+    """Compile a small helper into its callers, which spares a call and the reference counts of its arrays."""
+    return cast(F, numba.njit(inline="always", error_model="numpy")(function))
+
+
+def _compile(function: F, **options: Any) -> F:
+    try:
+        return cast(F, numba.njit(nogil=True, cache=True, error_model="numpy", **options)(function))
+    except RuntimeError:  # no cache folder is writable
+        return cast(F, numba.njit(nogil=True, error_model="numpy", **options)(function))

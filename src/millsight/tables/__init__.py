@@ -1,0 +1,1 @@
+"""Files in, typed table out: the only place that parses."""
