@@ -7,6 +7,10 @@ import numpy as np
 import polars as pl
 
 from millsight.errors import InputError, did_you_mean
+from millsight.tables.labels import label_key
+from millsight.tables.names import match_name
+
+__all__ = ["Column", "Kind", "Table", "label_key"]
 
 Kind = Literal["number", "category", "time", "id", "text"]
 
@@ -39,7 +43,7 @@ class Table:
 
     def match(self, name: str) -> str | None:
         """The column that a user or a model means by `name`, if there is one."""
-        return name if name in self.columns else None
+        return match_name(name, self.columns)
 
     def find(self, name: str) -> str:
         """As `match`, but an absent column is an error."""
@@ -54,14 +58,9 @@ class Table:
 
     def labels(self, name: str) -> pl.Series:
         """A column of any kind as text, for IDs, groups and classes. The number 3.0 is "3"."""
-        return self.frame[self.find(name)].cast(pl.String)
+        return self.frame[self.find(name)].cast(pl.String).str.strip_suffix(".0")
 
     def seconds(self, name: str) -> np.ndarray:
         """A time column as float64 seconds since 1970, or a number column (elapsed time, a counter) as it is."""
         values = self.frame[self.find(name)]
         return (values.dt.epoch("us") / 1e6 if values.dtype.is_temporal() else values).cast(pl.Float64).to_numpy()
-
-
-def label_key(labels: pl.Series) -> pl.Series:
-    """The form in which labels are compared across files, so that "dc01 " meets "DC01" and "0012" meets 12."""
-    return labels.str.strip_chars().str.to_lowercase()

@@ -1,0 +1,107 @@
+"""Column names: the unit in a header, and which column a name means."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Mapping
+from functools import lru_cache
+
+_PLAIN = (
+    "mm|cm|um|μm|km|kg|kn|mn|knm|kpa|mpa|gpa|ksi|psi|bar|mbar|degc|degf|°c|°f|kw|mw|kwh|mwh|kv|ka|hz|rpm|mps|mpm"
+    "|pct|percent|ppm|%|sec|ms|hv|hb|hbw|hrb|hrc"
+)
+_ATOM = (
+    rf"(?:{_PLAIN}|[kmμun]?[mgnsavwjlt]|[ckfh]|°|‰|pa|nm|mj|gj|ml|min|hr|hrs|d|deg ?[cf]?|grad|in|inch|ft|lb|lbs|ton|tons"
+    r"|tonnes?|rad|mol|u|r|1|db|kgf|tf|kcal|(?:wt|vol|at|mass|gew)\.?[- ]?%|iu|i-units?|seconds?|minutes?|hours?|days?"
+    r"|毫米|微米|米|秒|分钟|分|小时|吨|千克|公斤|摄氏度|度|兆帕|千牛)(?:\^?-?[23]|-1)?"
+)
+_UNIT = re.compile(rf"{_ATOM}(?: ?[/·*.] ?{_ATOM})*")
+_BRACKETS = re.compile(r"(.*\S)\s*(?:[\[【]([^\[\]【】]+)[\]】]|[(（]([^()（）]+)[)）])", re.DOTALL)
+_SLASH = re.compile(r"([^/]*[^/\s])\s*[/,]\s*(.+)")
+_SUFFIX = re.compile(rf"(.*[^\s_])(?:\s+in)?[\s_]+({_PLAIN}|℃|µm)", re.IGNORECASE)
+_SAME_UNIT = {"degc": "°c", "c": "°c", "摄氏度": "°c", "degf": "°f", "pct": "%", "percent": "%", "wt%": "%"}
+_SAME_UNIT |= {"sec": "s", "n/mm2": "mpa", "um": "μm", "mps": "m/s", "mpm": "m/min", "1/min": "rpm", "r/min": "rpm"}
+
+
+def fold(text: str) -> str:
+    """Text without the differences that people overlook: case, width, and spaces around it."""
+    return unicodedata.normalize("NFKC", text.replace("º", "°")).lower().strip()
+
+
+def is_unit(text: str) -> bool:
+    """
+    >>> is_unit("N/mm²"), is_unit("[kN]"), is_unit("entry")
+    (True, True, False)
+    """
+    bare = fold(text).strip("[]() ")
+    return not bare.isdigit() and _UNIT.fullmatch(bare) is not None
+
+
+@lru_cache(maxsize=65_536)
+def split_unit(name: str) -> tuple[str, str | None]:
+    """A header without its unit, and the unit.
+
+    >>> split_unit("Walzkraft [kN]"), split_unit("伸长率/%"), split_unit("Temp (entry)")
+    (('Walzkraft', 'kN'), ('伸长率', '%'), ('Temp (entry)', None))
+    """
+    name = name.strip()
+    if found := _BRACKETS.fullmatch(name):
+        base, square, round_ = found.groups()
+        if is_unit(square or round_) or (square and not re.search(r"^\d+$|\d[:.]\d", square)):
+            return base.rstrip("_/ ") or base, (square or round_).strip()
+    # "Mn/S" and "Ti/N" are ratios of elements, so a unit after a slash is not spelled like an element.
+    if (found := _SLASH.fullmatch(name)) and is_unit(found[2]) and not re.fullmatch("[A-Z]|Mn|Mg|[Ii]n", found[2]):
+        return found[1], found[2]
+    if (found := _SUFFIX.fullmatch(name)) and found[2] not in ("mn", "Mn"):
+        return found[1], found[2]
+    return name, None
+
+
+def match_name(
+    name: str, names: Iterable[str], units: Mapping[str, str | None] | None = None, unit: str | None = None
+) -> str | None:
+    """The one of `names` that `name` means, whatever its case, spaces or unit suffix. None if none does, or several.
+
+    Two different stated units never match. `units` and `unit` give those that are not part of the names.
+
+    >>> match_name("walzkraft", ["Bund", "Walzkraft [kN]"]), match_name("Walzkraft [MN]", ["Walzkraft [kN]"])
+    ('Walzkraft [kN]', None)
+    """
+    found = namesakes(name, names)
+    unit = unit or split_unit(name)[1]
+    found = [other for other in found if same_unit(unit, (units or {}).get(other) or split_unit(other)[1])]
+    if len(found) > 1 and unit:
+        found = [other for other in found if (units or {}).get(other) or split_unit(other)[1]]
+    return found[0] if len(found) == 1 else None
+
+
+def namesakes(name: str, names: Iterable[str]) -> list[str]:
+    """Those of `names` that are closest to being `name`, if any is the same but for case, spaces and unit."""
+    names = list(names)
+    if name in names:
+        return [name]
+    for form in (str.strip, _squeezed, _base):
+        wanted = form(name)
+        if found := [other for other in names if form(other) == wanted]:
+            return found
+    return []
+
+
+def same_unit(one: str | None, other: str | None) -> bool:
+    """Whether two units agree, as far as they are stated.
+
+    >>> same_unit("℃", "deg C"), same_unit("kN", None), same_unit("mm", "m")
+    (True, True, False)
+    """
+    if not one or not other:
+        return True
+    one, other = _squeezed(one), _squeezed(other)
+    return _SAME_UNIT.get(one, one) == _SAME_UNIT.get(other, other)
+
+
+@lru_cache(maxsize=65_536)
+def _squeezed(name: str) -> str:
+    return re.sub(r"[\s_]+", "", fold(name))
+
+
+def _base(name: str) -> str:
+    return _squeezed(split_unit(name)[0])

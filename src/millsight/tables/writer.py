@@ -1,0 +1,35 @@
+"""CSV that Excel opens correctly and that runs nothing."""
+
+import codecs
+from collections.abc import Iterable
+from pathlib import Path
+
+import polars as pl
+
+# A spreadsheet runs a cell that starts with one of these, unless an apostrophe comes first.
+FORMULA = r"'*\s*[=+\-@]"
+_NUMBER = r"^[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?$"
+
+
+def write_csv(frames: pl.DataFrame | Iterable[pl.DataFrame], path: Path) -> None:
+    """Write one frame, or several with the same columns, as UTF-8 with a byte-order mark.
+
+    Text that looks like a formula gets an apostrophe before it, which the reader takes off again.
+    """
+    with path.open("wb") as file:
+        file.write(codecs.BOM_UTF8)
+        for index, frame in enumerate([frames] if isinstance(frames, pl.DataFrame) else frames):
+            names = pl.select(_as_text(pl.lit(pl.Series(frame.columns, dtype=pl.String)))).to_series()
+            cells = [_cells(pl.nth(at), frame.to_series(at)).alias(name) for at, name in enumerate(names)]
+            frame.select(cells).write_csv(file, include_header=index == 0, datetime_format="%Y-%m-%d %H:%M:%S%.f")
+
+
+def _cells(cells: pl.Expr, column: pl.Series) -> pl.Expr:
+    if column.dtype.is_float():
+        return cells.fill_nan(None)
+    return _as_text(cells.cast(pl.String)) if column.dtype in (pl.String, pl.Categorical, pl.Enum) else cells
+
+
+def _as_text(cells: pl.Expr) -> pl.Expr:
+    runs = cells.str.contains(f"^{FORMULA}") & ~cells.str.contains(_NUMBER)
+    return pl.when(runs).then("'" + cells).otherwise(cells)
