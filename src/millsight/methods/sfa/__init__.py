@@ -1,0 +1,1 @@
+"""Slow feature analysis: the combinations of signals that change most slowly."""

@@ -1,0 +1,102 @@
+"""Sums over rows from which the covariances of signals and of their steps follow. They add over parts of a record."""
+
+from dataclasses import dataclass
+from functools import cache, reduce
+from operator import add
+
+import numpy as np
+from numpy.typing import ArrayLike
+from threadpoolctl import ThreadpoolController
+
+from millsight.methods.arrays import Flags, Floats
+from millsight.methods.threads import blocks, parallel_iter
+
+_BLOCK = 1024
+"""Rows multiplied at a time: few enough to stay in cache between centring and the two products."""
+
+
+@dataclass
+class Moments:
+    """Rows are taken about `origin`, a point among them, so that large offsets cost no precision."""
+
+    origin: Floats
+    rows: int
+    total: Floats
+    products: Floats
+    steps: int
+    step_products: Floats
+
+    def __add__(self, other: "Moments") -> "Moments":
+        return Moments(
+            self.origin,
+            self.rows + other.rows,
+            self.total + other.total,
+            self.products + other.products,
+            self.steps + other.steps,
+            self.step_products + other.step_products,
+        )
+
+    @property
+    def mean(self) -> Floats:
+        return self.origin + self.total / self.rows
+
+    @property
+    def covariance(self) -> Floats:
+        return (self.products - np.outer(self.total, self.total / self.rows)) / max(self.rows - 1, 1)
+
+    @property
+    def step_covariance(self) -> Floats:
+        return self.step_products / max(self.steps, 1)
+
+
+@cache
+def blas() -> ThreadpoolController:
+    """Products here are narrow, so they go faster with a block per thread than with BLAS splitting each one."""
+    return ThreadpoolController().select(user_api="blas")
+
+
+def moments(X: Floats, breaks: Flags | None = None, origin: Floats | None = None, n_jobs: int | None = None) -> Moments:
+    """No step is taken into a row that `breaks` marks.
+
+    >>> found = moments(np.array([[0.0], [1], [9], [10]]), np.array([False, False, True, False]))
+    >>> found.mean.item(), found.step_covariance.item()
+    (5.0, 1.0)
+    """
+    centre = X[len(X) // 2].copy() if origin is None else origin
+
+    def measure(block: slice) -> Moments:
+        first = max(block.start, 1)
+        rows, steps = X[block] - centre, X[first : block.stop] - X[first - 1 : block.stop - 1]
+        if breaks is not None and breaks[first : block.stop].any():
+            steps = steps[~breaks[first : block.stop]]
+        return Moments(centre, len(rows), np.ones(len(rows)) @ rows, rows.T @ rows, len(steps), steps.T @ steps)
+
+    def measure_all(part: slice) -> Moments:
+        inner = blocks(part.stop - part.start, _BLOCK)
+        return reduce(add, (measure(slice(part.start + b.start, part.start + b.stop)) for b in inner))
+
+    with blas().limit(limits=1):
+        return reduce(add, parallel_iter(measure_all, blocks(len(X), max(_BLOCK, -(-len(X) // 8))), n_jobs))
+
+
+def with_lags(X: Floats, lags: int, breaks: Flags | None = None) -> Floats:
+    """Each row beside the `lags` rows before it. The first row after a break stands in for its own past.
+
+    >>> with_lags(np.array([[1.0], [2], [3]]), 1).tolist()
+    [[1.0, 1.0], [2.0, 1.0], [3.0, 2.0]]
+    """
+    if lags == 0:
+        return X
+    rows = np.arange(len(X))
+    firsts = 0 if breaks is None else np.maximum.accumulate(np.where(breaks, rows, 0))
+    return np.hstack([X[np.maximum(rows - lag, firsts)] for lag in range(lags + 1)])
+
+
+def row_flags(flags: ArrayLike | None, rows: int, name: str) -> Flags:
+    """One flag per row, all false by default."""
+    if flags is None:
+        return np.zeros(rows, bool)
+    marks = np.array(flags, bool)
+    if marks.shape != (rows,):
+        raise ValueError(f"{name} must hold one flag for each of the {rows} rows, not an array of shape {marks.shape}")
+    return marks
