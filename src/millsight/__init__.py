@@ -1,0 +1,45 @@
+"""millsight turns a rolling mill's exports into answers.
+
+The five jobs are `predict`, `explain`, `monitor`, `diagnose` and `track`. Each takes a path or a frame and returns a
+result that can be saved. The array-level methods are in `millsight.methods`.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from millsight.errors import InputError as InputError
+from millsight.version import __version__ as __version__
+
+if TYPE_CHECKING:
+    from millsight import methods as methods
+    from millsight.jobs.diagnose import diagnose as diagnose
+    from millsight.jobs.explain import explain as explain
+    from millsight.jobs.inspect import inspect as inspect
+    from millsight.jobs.monitor import monitor as monitor
+    from millsight.jobs.predict import predict as predict
+    from millsight.jobs.read import read as read
+    from millsight.jobs.registry import load as load
+    from millsight.jobs.shared.model import Model as Model
+    from millsight.jobs.shared.result import Result as Result
+    from millsight.jobs.track import track as track
+
+_HOMES = {
+    **{name: name for name in ("predict", "explain", "monitor", "diagnose", "track", "inspect", "read")},
+    "load": "registry",
+    "Model": "shared.model",
+    "Result": "shared.result",
+}
+__all__ = [*_HOMES, "InputError", "methods"]
+
+
+def __getattr__(name: str) -> Any:
+    """Load a name on first use, so that ``import millsight`` and ``--help`` stay quick."""
+    if name == "methods":
+        return import_module("millsight.methods")
+    if name not in _HOMES:
+        raise AttributeError(f"module 'millsight' has no attribute {name!r}")
+    return getattr(import_module(f"millsight.jobs.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,39 @@
+"""Arguments in, exit status out."""
+
+import io
+import os
+import sys
+from collections.abc import Sequence
+
+from millsight.errors import InputError
+
+BAD_INPUT, INTERRUPTED = 2, 130
+
+
+def run(arguments: Sequence[str]) -> int:
+    """Run one command, and return its exit status."""
+    from cyclopts import CycloptsError
+
+    from millsight.cli.app import dispatch
+    from millsight.cli.output import tell
+
+    try:
+        dispatch(arguments)
+    except (InputError, CycloptsError) as error:
+        tell(f"Error: {error}")
+        return BAD_INPUT
+    except MemoryError:
+        tell("Error: the job needs more memory than this computer has. Use fewer rows or columns, or --jobs 1.")
+        return BAD_INPUT
+    return 0
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")  # a legacy code page lacks most characters
+    try:
+        sys.exit(run(sys.argv[1:]))
+    except KeyboardInterrupt:
+        print("Stopped. Earlier output is unchanged.", file=sys.stderr, flush=True)
+        os._exit(INTERRUPTED)  # an ordinary exit would wait for the kernels that are still running

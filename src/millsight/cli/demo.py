@@ -1,0 +1,45 @@
+"""Run the jobs on a simulated mill, through the same command line as a user."""
+
+import json
+from importlib import import_module
+from pathlib import Path
+
+from millsight.cli import output as out
+from millsight.cli.app import dispatch
+from millsight.errors import InputError, did_you_mean
+from millsight.files import replacing
+from millsight.jobs.registry import JOBS
+from millsight.jobs.shared.demo import Demo
+from millsight.report.blocks import Grid, Link, Page, Section
+from millsight.report.render import render
+
+
+def run_demo(folder: Path, only: list[str] | None) -> None:
+    for name in only or ():
+        if name not in JOBS:
+            raise InputError(f"There is no job {name!r}. {did_you_mean(name, JOBS)}")
+    with replacing(folder / "index.html") as draft:
+        (folder / "data").mkdir(exist_ok=True)
+        sections = [_run_job(name, folder) for name in only or JOBS]
+        answer = [
+            "These reports come from a simulated mill, so the right answers are known.",
+            "Each job read files in the folder 'data', with the command shown. Try the same on your own exports.",
+        ]
+        draft.write_text(render(Page("Demo", answer, sections)), encoding="utf-8")
+    out.answer(f"\nOpen {folder / 'index.html'}")
+
+
+def _run_job(name: str, folder: Path) -> Section:
+    demo: Demo = import_module(f"millsight.jobs.{name}.demo").prepare(folder / "data")
+    arguments = [name, *map(str, demo.arguments), "-o", str(folder / name)]
+    line = " ".join(f'"{word}"' if set(word) & set(" []()&") else word for word in ["millsight", *arguments])
+    out.answer(f"\n> {line}")
+    dispatch(arguments)
+    summary = json.loads((folder / name / "result.json").read_text(encoding="utf-8"))
+    rows = [
+        ["Report", Link(f"Open the {name} report", f"{name}/report.html")],
+        ["Planted", demo.planted],
+        ["Found", demo.found(summary)],
+        ["Command", line],
+    ]
+    return Section(name, [" ".join(summary["answer"][:2]), Grid([], rows)])

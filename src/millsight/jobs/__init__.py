@@ -1,0 +1,1 @@
+"""One package per job: table in, result and model out."""

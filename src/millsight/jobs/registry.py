@@ -1,0 +1,23 @@
+"""The jobs, and the one class that each job's model file is read into."""
+
+from importlib import import_module
+from os import PathLike
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from millsight.jobs.shared.model import Model
+
+JOBS = ("predict", "explain", "monitor", "diagnose", "track")
+_MODELS = {"predict": "PredictModel", "monitor": "MonitorModel", "diagnose": "DiagnoseModel", "track": "TrackModel"}
+
+
+def load(path: str | PathLike[str]) -> "Model":
+    """Open the ``model.millsight`` that a job wrote. Its `score` method applies it to a file or a frame."""
+    from millsight.modelfile.archive import read_archive
+
+    return read_archive(path, str(path), _model_class)
+
+
+def _model_class(job: str) -> "type[Model]":
+    name = _MODELS[job]
+    return getattr(import_module(f"millsight.jobs.{job}.model"), name)

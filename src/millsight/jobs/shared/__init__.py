@@ -1,0 +1,1 @@
+"""What the jobs share: options, the run, column roles, encoding, splits, the model and the result."""

@@ -1,0 +1,71 @@
+"""A table's columns as one float matrix, the same way in training and in scoring."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import polars as pl
+
+from millsight.methods.arrays import Flags, Floats
+from millsight.tables.table import Table, label_key
+
+UNSEEN = -1.0
+"""The code of a category that training did not see."""
+
+
+@dataclass
+class Input:
+    """A number, or with `levels` a category, whose code is its place among them."""
+
+    name: str
+    unit: str | None = None
+    levels: list[str] | None = None
+
+    def encode(self, table: Table) -> Floats:
+        if self.levels is None:
+            return table.numbers(self.name)
+        known = {key: float(code) for code, key in enumerate(label_key(pl.Series(self.levels, dtype=pl.String)))}
+        keys = label_key(table.labels(self.name))
+        codes = keys.replace_strict(known, default=UNSEEN, return_dtype=pl.Float64).to_numpy()
+        return np.where(keys.is_null().to_numpy(), np.nan, codes)
+
+
+@dataclass
+class Encoder:
+    inputs: list[Input]
+
+    @classmethod
+    def fit(cls, table: Table, names: Sequence[str], categories: Collection[str] = ()) -> Self:
+        """Columns that are not numbers, and those among `categories`, become codes in sorted order."""
+        inputs = []
+        for name in map(table.find, names):
+            column, levels = table.columns[name], None
+            if column.kind != "number" or name in categories:
+                spellings = table.labels(name).drop_nulls().unique().sort()
+                levels = spellings.filter(label_key(spellings).is_first_distinct()).to_list()
+            inputs.append(Input(name, column.unit, levels))
+        return cls(inputs)
+
+    @property
+    def names(self) -> list[str]:
+        return [column.name for column in self.inputs]
+
+    @property
+    def categorical(self) -> Flags:
+        return np.array([column.levels is not None for column in self.inputs], bool)
+
+    def take(self, indices: Sequence[int] | np.ndarray) -> "Encoder":
+        return Encoder([self.inputs[index] for index in indices])
+
+    def absent(self, table: Table) -> list[str]:
+        return [name for name in self.names if table.match(name) is None]
+
+    def encode(self, table: Table) -> Floats:
+        """Rows by inputs, matched by name. Gaps and absent columns are NaN."""
+        absent = set(self.absent(table))
+        by_input = np.full((len(self.inputs), len(table)), np.nan)
+        for index, column in enumerate(self.inputs):
+            if column.name not in absent:
+                by_input[index] = column.encode(table)
+        return np.ascontiguousarray(by_input.T)

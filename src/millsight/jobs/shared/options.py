@@ -1,0 +1,96 @@
+"""How a job declares its options, once, for Python, the command line and ``--config``. Imports nothing heavy."""
+
+import inspect
+from collections.abc import Callable, Mapping, Sequence
+from functools import wraps
+from typing import TYPE_CHECKING, Any, Concatenate, Literal, ParamSpec, TypeVar, get_args, get_origin
+
+from millsight.errors import InputError, did_you_mean
+from millsight.tables.options import ReadOptions, Source
+
+if TYPE_CHECKING:
+    from millsight.jobs.shared.result import Result
+    from millsight.jobs.shared.run import Run
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+Names = str | Sequence[str]
+Sources = Source | Sequence[Source] | Mapping[str, Source]
+
+
+class JobOptions(ReadOptions, total=False):
+    """
+    Parameters
+    ----------
+    ignore
+        Column to leave out.
+    method
+        "auto" does whatever answers best; "paper" follows the published method.
+    seed
+        Seed of every random choice.
+    jobs
+        Number of threads. Every core by default.
+    cluster
+        Address of a Dask scheduler (in Python also a client) that takes the heavy steps.
+    """
+
+    ignore: Names
+    method: Literal["auto", "paper"]
+    seed: int
+    jobs: int | None
+    cluster: Any
+
+
+_DEFAULTS = {"ignore": (), "method": "auto", "seed": 0}
+
+
+def as_list(value: T | Sequence[T] | None) -> list[T]:
+    """An option that takes one value or several.
+
+    >>> as_list("yield"), as_list(("a", "b")), as_list(None)
+    (['yield'], ['a', 'b'], [])
+    """
+    several = isinstance(value, list | tuple | set | range) or getattr(value, "ndim", 0) == 1
+    return [] if value is None else list(value) if several else [value]  # type: ignore[arg-type, list-item]
+
+
+def spelled_out(function: Callable[..., Any]) -> tuple[inspect.Signature, str]:
+    """The signature and docstring of `function`, with its ``**options: Unpack[...]`` listed one by one.
+
+    The docstring must end with its Parameters section.
+    """
+    parameters = list(inspect.signature(function).parameters.values())
+    doc = inspect.getdoc(function) or ""
+    if parameters[-1].kind is inspect.Parameter.VAR_KEYWORD:
+        (options,) = get_args(parameters.pop().annotation)
+        for owner in dict.fromkeys([options, ReadOptions]):
+            doc += inspect.cleandoc(owner.__doc__).split("----------")[1]
+        own_first = sorted(options.__annotations__.items(), key=lambda item: item[0] in ReadOptions.__annotations__)
+        parameters += [
+            inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=_DEFAULTS.get(name), annotation=annotation)
+            for name, annotation in own_first
+        ]
+    return inspect.Signature(parameters), doc
+
+
+def job(body: Callable[Concatenate["Run", P], "Result"]) -> Callable[P, "Result"]:
+    """Make ``body(run, data, *, own options, **options: Unpack[JobOptions])`` a public job function."""
+    with_run, doc = spelled_out(body)
+    signature = with_run.replace(parameters=list(with_run.parameters.values())[1:], return_annotation="Result")
+
+    @wraps(body)
+    def call(*args: P.args, **kwargs: P.kwargs) -> "Result":
+        from millsight.jobs.shared.run import start_run
+
+        bound = signature.bind(*args, **kwargs)
+        bound.apply_defaults()
+        for name, value in bound.arguments.items():
+            annotation = signature.parameters[name].annotation
+            if get_origin(annotation) is Literal and value not in get_args(annotation):
+                raise InputError(f"{name} cannot be {value!r}. {did_you_mean(str(value), get_args(annotation))}")
+        with start_run(body.__name__, bound.arguments) as run:
+            return body(run, *args, **kwargs)
+
+    call.__signature__, call.__doc__ = signature, doc  # type: ignore[attr-defined]
+    return call

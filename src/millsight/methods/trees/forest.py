@@ -1,0 +1,76 @@
+"""A sum of decision trees."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from millsight.methods.arrays import Flags, Floats, Indices, Singles, expect_below, expect_shape, floats
+from millsight.methods.compiled import kernel
+from millsight.methods.threads import blocks, parallel_map
+
+
+@dataclass
+class Forest:
+    """Node `k` sends a row left if ``row[feature[k]] <= threshold[k]``. A negative root or child `c` is leaf ``~c``.
+
+    Tree `t` adds its leaf's values to the outputs from ``first_output[t]`` on.
+    """
+
+    n_features: int
+    n_outputs: int
+    single_precision: bool
+    roots: Indices
+    first_output: Indices
+    feature: Indices
+    threshold: Floats
+    gap_goes_left: Flags
+    children: Indices
+    leaves: Singles
+
+    def __post_init__(self) -> None:
+        nodes, (leaves, width) = len(self.feature), self.leaves.shape
+        for array in (self.feature, self.threshold, self.gap_goes_left):
+            expect_shape(array, nodes)
+        expect_shape(self.children, nodes, 2)
+        expect_shape(self.roots, len(self.first_output))
+        expect_below(self.feature, self.n_features)
+        expect_below(self.first_output, self.n_outputs - width + 1)
+        expect_below(self.roots, nodes, -leaves)
+        expect_below(self.children, nodes, -leaves)
+        if ((self.children >= 0) & (self.children <= np.arange(nodes)[:, None])).any():
+            raise ValueError("a tree has a loop")
+        if self.n_outputs > width * len(self.roots):
+            raise ValueError("an output has no tree")
+
+    def predict(self, x: Floats) -> Floats:
+        """Rows by outputs: the prediction, or a boosted classifier's raw scores."""
+        x = floats(np.clip(x, -1e38, 1e38).astype(np.float32) if self.single_precision else x)
+        expect_shape(x, len(x), self.n_features)
+        out = np.zeros((len(x), self.n_outputs))
+        tree = (self.roots, self.first_output, self.feature, self.threshold, self.gap_goes_left, self.children)
+        parallel_map(lambda rows: _walk(x[rows], *tree, self.leaves, out[rows]), blocks(len(x), 1024))
+        return out
+
+
+@kernel
+def _walk(
+    x: Floats,
+    roots: Indices,
+    first_output: Indices,
+    feature: Indices,
+    threshold: Floats,
+    gap_goes_left: Flags,
+    children: Indices,
+    leaves: Singles,
+    out: Floats,
+) -> None:
+    for tree in range(len(roots)):
+        for i in range(len(x)):
+            node = roots[tree]
+            while node >= 0:
+                at = np.uint32(node)
+                value = x[i, np.uint32(feature[at])]
+                right = not gap_goes_left[at] if np.isnan(value) else value > threshold[at]
+                node = children[at, np.uint32(right)]
+            for k in range(leaves.shape[1]):
+                out[i, first_output[tree] + k] += leaves[~node, k]

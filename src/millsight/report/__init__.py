@@ -1,0 +1,1 @@
+"""Result in, HTML out. Computes nothing."""

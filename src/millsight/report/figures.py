@@ -1,0 +1,34 @@
+"""Numbers as an engineer writes them."""
+
+import math
+
+
+def number(value: float | None, digits: int = 3, unit: str | None = None, signed: bool = False) -> str:
+    """Round to significant digits, but never inside the whole part. A gap is a dash.
+
+    >>> number(18250.5), number(0.012345), number(4.2, unit="MPa", signed=True), number(float("nan"))
+    ('18,250', '0.0123', '+4.2 MPa', '–')
+    """
+    if value is None or not math.isfinite(value):
+        return "–"
+    sign = "+" if signed else ""
+    whole = 10 ** (digits - 1) <= abs(value) < 1e12
+    text = f"{value:{sign},.0f}" if whole else f"{value + 0.0:{sign}.{digits}g}"
+    return f"{text} {unit}" if unit else text
+
+
+def percent(share: float | None, decimals: int = 1) -> str:
+    """
+    >>> percent(0.0231, 2), percent(None)
+    ('2.31%', '–')
+    """
+    return "–" if share is None or not math.isfinite(share) else f"{share:.{decimals}%}"
+
+
+def with_unit(name: str, unit: str | None) -> str:
+    """An axis label, unless the name holds the unit already.
+
+    >>> with_unit("force", "kN"), with_unit("force [kN]", "kN")
+    ('force [kN]', 'force [kN]')
+    """
+    return name if not unit or unit in name[1:] else f"{name} [{unit}]"

@@ -1,0 +1,71 @@
+"""A page as one offline HTML file."""
+
+import re
+from functools import cache
+from importlib.resources import files
+from importlib.util import find_spec
+from numbers import Integral, Real
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from millsight.report.blocks import Grid, Page, Panels
+from millsight.report.chart import PALETTE, Chart
+from millsight.report.figures import number
+from millsight.version import __version__
+
+_LOOKS_NUMERIC = re.compile(r"[<>±+−-]?\s?[\d.,]+(e[+-]\d+)?\s?\S{0,6}|–|")
+
+
+def render(page: Page) -> str:
+    charts = any(isinstance(block, Chart | Panels) for section in page.sections for block in section.blocks)
+    return render_template("report.html", page=page, charts=charts)
+
+
+def render_template(name: str, **values: Any) -> str:
+    """Fill a template that extends ``frame.html``, the look that all pages share."""
+    return _environment().get_template(name).render(**values)
+
+
+@cache
+def _environment() -> Environment:
+    environment = Environment(
+        loader=PackageLoader("millsight.report"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
+    environment.filters |= {"cell": _cell, "kind": lambda block: type(block).__name__, "numeric": _numeric_columns}
+    environment.globals |= {"asset": _asset, "plotly": _plotly, "version": __version__, "palette": PALETTE}
+    return environment
+
+
+def _asset(name: str) -> Markup:
+    return Markup((files("millsight.report") / "assets" / name).read_text(encoding="utf-8"))
+
+
+def _plotly() -> Markup:
+    """Only Plotly's script is needed, so its Python package is found but not imported."""
+    spec = find_spec("plotly")
+    assert spec is not None and spec.origin is not None
+    return Markup((Path(spec.origin).parent / "package_data" / "plotly.min.js").read_text(encoding="utf-8"))
+
+
+def _cell(value: object) -> str:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, Integral):
+        return f"{value:,}"
+    return number(float(value)) if isinstance(value, Real) else "–" if value is None else str(value)
+
+
+def _numeric_columns(grid: Grid) -> list[bool]:
+    """Which columns align right. The first names the row, and never does."""
+    return [
+        column > 0 and all(_LOOKS_NUMERIC.fullmatch(_cell(row[column])) for row in grid.rows[:50])
+        for column in range(len(grid.rows[0] if len(grid.rows) else grid.header))
+    ]
