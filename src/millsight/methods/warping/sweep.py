@@ -1,0 +1,159 @@
+"""The DTW recurrence, swept by anti-diagonals so that it vectorises.
+
+Cell (i, j) lies on anti-diagonal i + j. Its total is kept in a slot numbered by i - j, where it overwrites its
+diagonal predecessor, so the whole state is one vector of n + m numbers. Even and odd slots are stored apart, which
+makes the cells of an anti-diagonal contiguous. For a path the state is saved every `STRIDE` anti-diagonals, and the way
+back recomputes only the small triangle that can reach the current cell.
+
+Series have a row per channel, and `y` comes reversed. Indices are unsigned, or numba's check for negative ones would
+stop the loops from vectorising.
+"""
+
+import numpy as np
+from numba import uint64
+
+from millsight.methods.arrays import Floats, Ints
+from millsight.methods.compiled import inlined, kernel
+
+STRIDE = 48
+CHANNEL_GROUP = 4
+_TILE_NUMBERS = 3600  # what a tile reads stays in a first-level cache of 32 kB
+
+
+@kernel
+def band(n: int, m: int, window: int) -> Ints:
+    """The first and last row on each anti-diagonal. A negative `window` means no band."""
+    limits = np.empty((n + m - 1, 2), np.int64)
+    reach = max(2 * window * (min(n, m) - 1), max(n, m) - 1)
+    span = max(2 * (n + m - 2), 1)
+    for d in range(n + m - 1):
+        first, last = max(0, d - m + 1), min(n - 1, d)
+        if window >= 0:
+            first = max(first, -((reach - 2 * d * (n - 1)) // span))
+            last = min(last, (reach + 2 * d * (n - 1)) // span)
+        limits[d, 0], limits[d, 1] = first, last
+    return limits
+
+
+@inlined
+def _slot(i: int, d: int, m: int, half: int) -> int:
+    """Where the state holds row `i` of anti-diagonal `d`."""
+    shift = m + 3 - d
+    return (shift & 1) * half + i + (shift >> 1)
+
+
+@inlined
+def _least(a: float, b: float) -> float:
+    return a if a < b else b
+
+
+@kernel
+def _advance(
+    x: Floats,
+    y: Floats,
+    squared: bool,
+    penalty: float,
+    limits: Ints,
+    state: Floats,
+    costs: Floats,
+    diagonals: tuple[int, int],
+    rows: tuple[int, int],
+) -> None:
+    """Update the cells of some anti-diagonals that lie in some rows, and wall them in where the band ends."""
+    m, half = y.shape[1], len(state) // 2
+    for d in range(diagonals[0], diagonals[1]):
+        first, stop = max(limits[d, 0], rows[0]), min(limits[d, 1] + 1, rows[1])
+        count, i, j = uint64(max(stop - first, 0)), uint64(first), uint64(m - 1 - d + first)
+        here, up = uint64(_slot(first, d, m, half)), uint64(_slot(first - 1, d - 1, m, half))
+        left = up + uint64(1)
+        if len(x) > 1:
+            for k in range(count):
+                costs[k] = 0.0
+            for c in range(0, len(x), CHANNEL_GROUP):
+                for k in range(count):
+                    costs[k] += ((x[c, i + k] - y[c, j + k]) ** 2 + (x[c + 1, i + k] - y[c + 1, j + k]) ** 2) + (
+                        (x[c + 2, i + k] - y[c + 2, j + k]) ** 2 + (x[c + 3, i + k] - y[c + 3, j + k]) ** 2
+                    )
+            if not squared:
+                for k in range(count):
+                    costs[k] = np.sqrt(costs[k])
+            for k in range(count):
+                state[here + k] = costs[k] + _least(state[here + k], _least(state[up + k], state[left + k]) + penalty)
+        else:
+            for k in range(count):
+                gap = x[0, i + k] - y[0, j + k]
+                best = _least(state[here + k], _least(state[up + k], state[left + k]) + penalty)
+                state[here + k] = best + (gap * gap if squared else abs(gap))
+        for wall in (limits[d, 0] - 1, limits[d, 1] + 1):
+            if rows[0] <= wall < rows[1]:
+                state[_slot(wall, d, m, half)] = np.inf
+
+
+@inlined
+def _copy(source: Floats, start: int, target: Floats, to: int, count: int) -> None:
+    for k in range(uint64(max(count, 0))):
+        target[uint64(to) + k] = source[uint64(start) + k]
+
+
+@kernel
+def sweep(x: Floats, y: Floats, squared: bool, penalty: float, limits: Ints, saved: Floats) -> float:
+    """The least total cost. Unless `saved` is empty, it receives the two anti-diagonals before each stride."""
+    n, m = x.shape[1], y.shape[1]
+    half = (n + m) // 2 + 5
+    state = np.full(2 * half, np.inf)
+    state[_slot(0, 0, m, half)] = 0.0
+    tile = max(_TILE_NUMBERS // (2 * len(x) + 2) // 32 * 32, 64)
+    costs = np.empty(tile)
+    at = 0
+    for start in range(0, len(limits), STRIDE):
+        stop = min(start + STRIDE, len(limits))
+        if start and len(saved):
+            for d in range(start - 2, start):
+                count = limits[d, 1] - limits[d, 0] + 3
+                _copy(state, _slot(limits[d, 0] - 1, d, m, half), saved, at, count)
+                at += count
+        for row in range(limits[start, 0] - 1, limits[stop - 1, 1] + 2, tile):
+            _advance(x, y, squared, penalty, limits, state, costs, (start, stop), (row, row + tile))
+    return state[_slot(n - 1, n + m - 2, m, half)]
+
+
+def saved_size(limits: Ints) -> int:
+    """How many numbers `sweep` saves."""
+    kept = np.concatenate([limits[STRIDE - 2 : -2 : STRIDE], limits[STRIDE - 1 : -1 : STRIDE]])
+    return int((kept[:, 1] - kept[:, 0] + 3).sum())
+
+
+@kernel
+def trace_back(x: Floats, y: Floats, squared: bool, penalty: float, limits: Ints, saved: Floats) -> Ints:
+    """The cheapest path, from what `sweep` saved. Ties go to the diagonal step, then to a step in `x`."""
+    n, m = x.shape[1], y.shape[1]
+    half, width = (n + m) // 2 + 5, STRIDE + 3
+    state, costs, totals = np.full(2 * half, np.inf), np.empty(width), np.empty((STRIDE + 2) * width)
+    path = np.zeros((n + m - 1, 2), np.int64)
+    i, d, at, step = n - 1, n + m - 2, len(saved), n + m - 2
+    for start in range(d // STRIDE * STRIDE, -1, -STRIDE):
+        top = i - (d - start) - 2  # `totals` has a line for each anti-diagonal, from this row on
+        totals[:] = np.inf
+        for e in range(start - 1, start - 3, -1):
+            line = (e - start + 2) * width - top
+            if start:
+                at -= limits[e, 1] - limits[e, 0] + 3
+                first, last = max(limits[e, 0] - 1, top), min(limits[e, 1] + 1, i)
+                _copy(saved, at + first - limits[e, 0] + 1, totals, line + first, last - first + 1)
+            else:
+                first, last = -1, 0
+                totals[line - 1] = 0.0 if e == -2 else np.inf
+            _copy(totals, line + first, state, _slot(first, e, m, half), last - first + 1)
+        for e in range(start, d):
+            _advance(x, y, squared, penalty, limits, state, costs, (e, e + 1), (i - (d - e), i + 1))
+            first, last = max(limits[e, 0], i - (d - e)), min(limits[e, 1], i)
+            _copy(state, _slot(first, e, m, half), totals, (e - start + 2) * width + first - top, last - first + 1)
+        while d >= max(start, 1):
+            path[step, 0], path[step, 1] = i, d - i
+            step -= 1
+            left = (d - start + 1) * width + i - top
+            if totals[left - width - 1] <= _least(totals[left - 1], totals[left]) + penalty:
+                i, d = i - 1, d - 2
+            else:
+                i, d = i - (totals[left - 1] <= totals[left]), d - 1
+    return path[step:]
