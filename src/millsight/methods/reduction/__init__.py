@@ -1,0 +1,1 @@
+"""Ranking and dropping attributes by the entropy of the similarities between rows."""
