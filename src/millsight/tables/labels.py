@@ -5,9 +5,31 @@ import re
 import polars as pl
 
 from millsight.tables.names import fold
+from millsight.tables.words import GAPS
 
 # "0012", "12" and "12.0" are one label, because a spreadsheet turns the first into the others.
 _WHOLE_NUMBER = r"^0*([0-9]+)(?:\.0+)?$"
+_PADDING = " \t\r\n\0\xa0\u3000"
+_UNTIDY = f"^[{_PADDING}]|[{_PADDING}]$|^(?:{'|'.join(pl.escape_regex(gap) for gap in GAPS)})$"
+
+
+def as_labels(cells: pl.Series) -> pl.Series:
+    """Cells of any type as trimmed text, with gaps for "#N/A" and its kind.
+
+    >>> as_labels(pl.Series([3.0, 2.5, None])).to_list(), as_labels(pl.Series([" 007", "#N/A"])).to_list()
+    (['3', '2.5', None], ['007', None])
+    """
+    dtype, cell = cells.dtype, pl.first()
+    if dtype.is_float():
+        text = pl.when(cell.is_finite()).then(cell.cast(pl.String).str.strip_suffix(".0"))
+    elif dtype.is_temporal():
+        text = cell.dt.to_string("%Y-%m-%d %H:%M:%S%.f")
+    elif isinstance(dtype, pl.String) and cells.str.contains(_UNTIDY).any():
+        trimmed = cell.str.strip_chars(_PADDING)
+        text = pl.when(~trimmed.is_in(GAPS)).then(trimmed)
+    else:
+        return cells.cast(pl.String)
+    return cells.to_frame().select(text).to_series()
 
 
 def label_key(labels: pl.Series) -> pl.Series:

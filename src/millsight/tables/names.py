@@ -20,11 +20,17 @@ _SLASH = re.compile(r"([^/]*[^/\s])\s*[/,]\s*(.+)")
 _SUFFIX = re.compile(rf"(.*[^\s_])(?:\s+in)?[\s_]+({_PLAIN}|℃|µm)", re.IGNORECASE)
 _SAME_UNIT = {"degc": "°c", "c": "°c", "摄氏度": "°c", "degf": "°f", "pct": "%", "percent": "%", "wt%": "%"}
 _SAME_UNIT |= {"sec": "s", "n/mm2": "mpa", "um": "μm", "mps": "m/s", "mpm": "m/min", "1/min": "rpm", "r/min": "rpm"}
+_SECONDS = {1e-6: "us μs", 1e-3: "ms", 60: "min minutes 分 分钟", 3600: "h hr hrs hours 小时", 86_400: "d days"}
+
+
+def normal(text: str) -> str:
+    """Text with full-width and composed characters in their plain form."""
+    return unicodedata.normalize("NFKC", text.replace("º", "°"))
 
 
 def fold(text: str) -> str:
     """Text without the differences that people overlook: case, width, and spaces around it."""
-    return unicodedata.normalize("NFKC", text.replace("º", "°")).lower().strip()
+    return normal(text).lower().strip()
 
 
 def is_unit(text: str) -> bool:
@@ -96,6 +102,12 @@ def same_unit(one: str | None, other: str | None) -> bool:
         return True
     one, other = _squeezed(one), _squeezed(other)
     return _SAME_UNIT.get(one, one) == _SAME_UNIT.get(other, other)
+
+
+def seconds_in(unit: str | None) -> float:
+    """The length of a unit of time. Any other unit, or none, counts as 1."""
+    word = _squeezed(unit or "")
+    return next((size for size, words in _SECONDS.items() if word in words.split()), 1.0)
 
 
 @lru_cache(maxsize=65_536)

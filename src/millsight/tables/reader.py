@@ -1,72 +1,158 @@
 """The one way in: a path or a frame becomes a typed table."""
 
 import hashlib
-import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
-from typing import Any, Unpack
+from typing import Unpack
 
 import polars as pl
 
-from millsight.errors import InputError
-from millsight.tables.names import split_unit
+from millsight.errors import InputError, did_you_mean
+from millsight.tables.convert import convert
+from millsight.tables.delimited import open_text
+from millsight.tables.frames import open_frame, open_parquet
+from millsight.tables.kinds import SAMPLE, Survey, sample_of
+from millsight.tables.labels import as_labels
+from millsight.tables.long import long_parts, widen
+from millsight.tables.notes import describe
 from millsight.tables.options import ReadOptions, Source
-from millsight.tables.table import Column, Kind, Table
+from millsight.tables.plans import Plan, check_options, make_plans
+from millsight.tables.raw import Raw
+from millsight.tables.table import Table
 
-_ID = re.compile(r"(?i)(^|[ _])(id|no)$|^(coil|heat|plate|batch|slab|strip|row|材料|序号|试批号|)$|coilid")
+_WORTH_A_THREAD = 4_000_000
+_WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
 def read_table(source: Source, **options: Unpack[ReadOptions]) -> Table:
-    """Read a file, or a pandas or Polars frame."""
+    """Read a CSV, text, Excel or Parquet file, or a pandas or Polars frame.
+
+    Parameters
+    ----------
+    source
+        A path or a frame.
+    **options
+        `sheet`, `encoding`, `decimal` and `date_order`, for what the file does not settle.
+
+    Examples
+    --------
+    >>> table = read_table(pl.DataFrame({"coil": ["007", "008"], "S (%)": ["<0.005", "Bad"]}))
+    >>> table.columns["coil"].kind, table.numbers("s")
+    ('id', array([0.0025,    nan]))
+    """
+    check_options(options)
     if not isinstance(source, str | PathLike):
-        return _typed(_frame(source), "the frame", None)
+        return _whole(open_frame(source), options)
     path = Path(source)
-    if not path.is_file():
-        raise InputError(f"There is no file {path}. Check the name and the folder.")
-    data = path.read_bytes()
-    if data.startswith(b"PAR1"):
-        frame = pl.read_parquet(data)
-    elif path.suffix.lower() in (".xlsx", ".xls"):
-        frame = pl.read_excel(data)
-    else:
-        frame = _text(data)
-    return _typed(frame, path.name, hashlib.sha256(data).hexdigest())
+    with _refusing(path):
+        if path.stat().st_size < _WORTH_A_THREAD:
+            return replace(_whole(_open(path, options, whole=True), options), sha256=_hash(path))
+        raw = _open(path, options, whole=True)
+        with ThreadPoolExecutor(1) as pool:
+            digest = pool.submit(_hash, path)
+            return replace(_whole(raw, options), sha256=digest.result())
 
 
 def read_batches(source: Source, rows: int = 100_000, **options: Unpack[ReadOptions]) -> Iterator[Table]:
-    """Read as `read_table` does, in parts."""
-    yield read_table(source, **options)
+    """Read as `read_table` does, at most `rows` at a time and in bounded memory.
+
+    A first pass over the file decides every column. The notes of a batch cover the file so far.
+    """
+    check_options(options)
+    if not isinstance(source, str | PathLike):
+        yield from _slices(read_table(source, **options), rows)
+        return
+    path = Path(source)
+    with _refusing(path):
+        raw = _open(path, options, whole=False)
+        if path.stat().st_size < _WORTH_A_THREAD or long_parts(raw.headings):
+            yield from _slices(read_table(path, **options), rows)
+            return
+        plans, digest = _plan(raw, raw.parts([]), options), _hash(path)
+        skipped: list[str] = []
+        done = 0
+        for part in raw.parts(skipped):
+            yield from _slices(replace(_table(raw, [part], plans, skipped), sha256=digest, first_row=done), rows)
+            done += part.height
 
 
-def _frame(source: Any) -> pl.DataFrame:
-    if isinstance(source, pl.DataFrame):
-        return source
-    if source.index.name or source.index.dtype.kind == "M":
-        source = source.reset_index()
-    arrays = {
-        str(name): cells.to_numpy(na_value=None) if cells.dtype.kind == "O" else cells.to_numpy()
-        for name, cells in source.items()
-    }
-    return pl.DataFrame({name: cells.tolist() if cells.dtype == object else cells for name, cells in arrays.items()})
+@contextmanager
+def _refusing(path: Path) -> Iterator[None]:
+    try:
+        if path.is_dir():
+            raise InputError(f"{path} is a folder. Name a file in it.")
+        if not path.is_file():
+            beside = [other.name for other in path.parent.iterdir()] if path.parent.is_dir() else []
+            hint = did_you_mean(path.name, beside)
+            raise InputError(f"There is no file {path}. {hint if hint.endswith('?') else 'Check its name and folder.'}")
+        yield
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror or error}. Close it if it is open elsewhere.") from error
 
 
-def _text(data: bytes) -> pl.DataFrame:
-    if b"," not in data[-200:]:
-        lines = [line.split() for line in data.splitlines()]
-        width = max(map(len, lines[-5:]))
-        data = b"\n".join(b",".join(line) for line in lines if len(line) == width)
-    header = re.match(rb"[-+0-9.,eE]+\s", data) is None
-    frame = pl.read_csv(data, has_header=header, try_parse_dates=True, infer_schema_length=10_000)
-    return frame if header else frame.rename({name: f"column_{at + 1}" for at, name in enumerate(frame.columns)})
+def _open(path: Path, options: ReadOptions, whole: bool) -> Raw:
+    """The first bytes tell the format, because many an .xls is text."""
+    with path.open("rb") as file:
+        start = file.read(4)
+    if start == b"PAR1":
+        return open_parquet(path, whole)
+    if start in _WORKBOOKS:
+        from millsight.tables.workbook import open_workbook
+
+        return open_workbook(path, options.get("sheet"))
+    return open_text(path, options, whole)
 
 
-def _typed(frame: pl.DataFrame, source: str, sha256: str | None) -> Table:
-    series, columns = [], {}
-    for cells in frame:
-        kind: Kind = "number" if cells.dtype.is_numeric() or cells.dtype == pl.Boolean else "category"
-        kind = "time" if cells.dtype.is_temporal() else "id" if _ID.search(cells.name) else kind
-        cells = cells.cast({"number": pl.Float64, "time": pl.Datetime("us")}.get(kind, pl.String))
-        series.append(cells.fill_nan(None) if kind == "number" else cells)
-        columns[cells.name] = Column(cells.name, kind, split_unit(cells.name)[1])
-    return Table(pl.DataFrame(series), columns, source, sha256)
+def _hash(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _whole(raw: Raw, options: ReadOptions) -> Table:
+    skipped: list[str] = []
+    parts = list(raw.parts(skipped))
+    if found := long_parts(raw.headings):
+        timed = replace(raw, headings=[heading for heading in raw.headings if heading.name in found["time"]])
+        times = _table(timed, parts, _plan(timed, parts, options), [])
+        if any(column.kind in ("time", "number") for column in times.columns.values()):
+            raw = widen(replace(raw, notes=times.notes), pl.concat(parts, how="vertical_relaxed"), times, found)
+            parts = list(raw.parts(skipped))
+    return _table(raw, parts, _plan(raw, parts, options), skipped)
+
+
+def _plan(raw: Raw, parts: Iterable[pl.DataFrame], options: ReadOptions) -> list[Plan]:
+    samples: list[list[pl.Series]] = [[] for _ in raw.headings]
+    rows = 0
+    for part in parts:
+        for pieces, heading in zip(samples, raw.headings):
+            pieces.append(sample_of(part.get_column(heading.name), SAMPLE // 4 if rows else SAMPLE))
+        rows += part.height
+    surveys = [Survey(heading, _joined(pieces)) for heading, pieces in zip(raw.headings, samples) if rows]
+    surveys = [survey for survey in surveys if survey.heading.named or not survey.is_blank]
+    if not surveys:
+        raise InputError(f"{raw.source} has no rows of data. Export it again.")
+    return make_plans(surveys, raw, options)
+
+
+def _joined(pieces: list[pl.Series]) -> pl.Series:
+    if len(pieces) == 1:
+        return pieces[0]
+    if len({piece.dtype for piece in pieces}) > 1:
+        pieces = [piece if piece.dtype == pl.String else as_labels(piece).drop_nulls() for piece in pieces]
+    return sample_of(pl.concat(pieces))
+
+
+def _table(raw: Raw, parts: list[pl.DataFrame], plans: list[Plan], skipped: list[str]) -> Table:
+    frame, written = convert(parts, plans, raw.source)
+    columns = {plan.column.name: plan.column for plan in plans}
+    return Table(frame, columns, raw.source, None, raw.notes + describe(plans, skipped), written)
+
+
+def _slices(table: Table, rows: int) -> Iterator[Table]:
+    for start in range(0, len(table), rows):
+        written = {name: cells.slice(start, rows) for name, cells in table.written.items()}
+        yield replace(table, frame=table.frame.slice(start, rows), written=written, first_row=table.first_row + start)

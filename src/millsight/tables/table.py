@@ -1,28 +1,36 @@
 """The typed table that every job starts from."""
 
 from dataclasses import dataclass, field
-from typing import Literal
 
 import numpy as np
 import polars as pl
 
-from millsight.errors import InputError, did_you_mean
-from millsight.tables.labels import label_key
-from millsight.tables.names import match_name
+from millsight.errors import InputError, did_you_mean, listing
+from millsight.tables.dates import numbered_dates
+from millsight.tables.kinds import Kind
+from millsight.tables.labels import as_labels, label_key
+from millsight.tables.names import match_name, namesakes, seconds_in, split_unit
+from millsight.tables.numerals import Remarks, Style, read_numbers, unsure_cell
 
 __all__ = ["Column", "Kind", "Table", "label_key"]
-
-Kind = Literal["number", "category", "time", "id", "text"]
 
 
 @dataclass(frozen=True)
 class Column:
-    """`name` is the header as written, with its unit. A `doubt` is raised when the column's values are used."""
+    """`name` is the header as written, with its unit. A `doubt` is raised when the column's values are used.
+
+    `alias` is the name that the other row of a two-row header gives. `style`, `span` (of the numbers in the whole
+    file) and `clock` (the cells are times of day) let every batch of a file be read alike as another kind.
+    """
 
     name: str
     kind: Kind
     unit: str | None = None
     doubt: str | None = None
+    alias: str | None = None
+    style: Style = field(default_factory=Style, repr=False)
+    span: tuple[float, float] = field(default=(np.nan, np.nan), repr=False, compare=False)
+    clock: bool = field(default=False, repr=False)
 
 
 @dataclass
@@ -30,6 +38,8 @@ class Table:
     """Numbers are Float64, times Datetime, and the rest String. Gaps are null.
 
     `source` is how messages name the input; `sha256` is the hash of its bytes, and None for a frame.
+    `written` keeps the cells of columns whose values do not tell all, such as a grade 316L among 304 and 430.
+    `first_row` is the number of rows in earlier batches.
     """
 
     frame: pl.DataFrame
@@ -37,30 +47,87 @@ class Table:
     source: str
     sha256: str | None = None
     notes: list[str] = field(default_factory=list)
+    written: dict[str, pl.Series] = field(default_factory=dict, repr=False)
+    first_row: int = 0
 
     def __len__(self) -> int:
         return self.frame.height
 
-    def match(self, name: str) -> str | None:
-        """The column that a user or a model means by `name`, if there is one."""
-        return match_name(name, self.columns)
+    def match(self, name: str, unit: str | None = None) -> str | None:
+        """The column that a user or a model means by `name`, if there is one. It never has another stated unit."""
+        if name in self.columns and unit is None:
+            return name
+        units = {column.name: column.unit for column in self.columns.values()}
+        if namesakes(name, units):
+            return match_name(name, units, units, unit)
+        aliased = [column for column in self.columns.values() if column.alias]
+        found = [c.name for c in aliased if match_name(name, [c.alias or ""], {c.alias or "": c.unit}, unit)]
+        return found[0] if len(found) == 1 else None
 
     def find(self, name: str) -> str:
         """As `match`, but an absent column is an error."""
         found = self.match(name)
-        if found is None:
-            raise InputError(f"{self.source} has no column {name!r}. {did_you_mean(name, self.columns)}")
-        return found
+        if found is not None:
+            return found
+        near = namesakes(name, self.columns)
+        if len(near) == 1:
+            units = f"is in {self.columns[near[0]].unit}, not in {split_unit(name)[1]}"
+            raise InputError(f"{near[0]!r} of {self.source} {units}. Convert the column, or correct its header.")
+        if near:
+            raise InputError(f"In {self.source}, {name!r} may be any of {listing(near)}. Give the name in full.")
+        raise InputError(f"{self.source} has no column {name!r}. {did_you_mean(name, self.columns)}")
 
     def numbers(self, name: str) -> np.ndarray:
         """A column as writable float64 with NaN for gaps, or an error that shows a cell that is no number."""
-        return self.frame[self.find(name)].cast(pl.Float64).to_numpy(writable=True)
+        column = self._sure(name)
+        values = self.frame.get_column(column.name)
+        if column.kind != "number":
+            values = self._as_numbers(column)
+        return values.to_numpy(writable=True)
 
     def labels(self, name: str) -> pl.Series:
         """A column of any kind as text, for IDs, groups and classes. The number 3.0 is "3"."""
-        return self.frame[self.find(name)].cast(pl.String).str.strip_suffix(".0")
+        column = self.columns[self.find(name)]
+        values = self.written.get(column.name, self.frame.get_column(column.name))
+        return as_labels(values) if column.kind in ("number", "time") else values
 
     def seconds(self, name: str) -> np.ndarray:
-        """A time column as float64 seconds since 1970, or a number column (elapsed time, a counter) as it is."""
-        values = self.frame[self.find(name)]
-        return (values.dt.epoch("us") / 1e6 if values.dtype.is_temporal() else values).cast(pl.Float64).to_numpy()
+        """A time column as float64 seconds since 1970, or a number column (elapsed time, a counter) as it is.
+
+        Excel serials and epoch times are dates, elapsed time in another unit is converted, and a clock runs on
+        past midnight.
+        """
+        column = self._sure(name)
+        times: pl.Series | None = self.frame.get_column(column.name)
+        if column.kind != "time":
+            values = self.numbers(name)
+            if column.clock:
+                values[~np.isnan(values)] = np.unwrap(values[~np.isnan(values)], period=86_400)
+            elapsed = column.unit is not None and not column.span[0] > 9e8
+            times = None if elapsed else numbered_dates(pl.Series(values, nan_to_null=True), column.span)
+            if times is None or times.null_count() > np.isnan(values).sum():
+                return values * seconds_in(column.unit)
+        assert times is not None
+        return times.cast(pl.Int64).to_numpy() / 1e6
+
+    def _sure(self, name: str) -> Column:
+        column = self.columns[self.find(name)]
+        if column.doubt:
+            raise InputError(column.doubt)
+        return column
+
+    def _as_numbers(self, column: Column) -> pl.Series:
+        cells, remarks = self.labels(column.name), Remarks()
+        if cell := unsure_cell(cells, column.style):
+            raise InputError(decimal_doubt(column.name, self.source, cell))
+        values = read_numbers(cells, column.style, remarks)
+        if remarks.strays:
+            at = cells.is_in(list(remarks.strays)).arg_max() or 0
+            place = f"Row {self.first_row + at + 1:,} of {column.name!r} in {self.source}"
+            raise InputError(f"{place} is {cells[at][:60]!r}, which is no number. Correct it, or use another column.")
+        return values
+
+
+def decimal_doubt(name: str, source: str, cell: str) -> str:
+    trouble = f"nothing shows whether {cell.strip()!r} has a decimal mark or a thousands mark"
+    return f"In {name!r} of {source}, {trouble}. Give the decimal mark: --decimal . or --decimal ,"

@@ -1,0 +1,101 @@
+"""Rows of raw cells become a typed table, by the plans made for their file."""
+
+import unicodedata
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from typing import NamedTuple
+
+import polars as pl
+
+from millsight.tables.dates import TIME, numbered_dates, read_dates
+from millsight.tables.labels import as_labels, key_of
+from millsight.tables.names import same_unit
+from millsight.tables.numerals import finite, read_numbers, unsure_cell
+from millsight.tables.plans import Plan
+from millsight.tables.table import decimal_doubt
+
+_WORTH_THREADS = 20_000
+
+
+class Converted(NamedTuple):
+    """`written` holds the cells of those columns whose values do not tell all that the file said."""
+
+    frame: pl.DataFrame
+    written: dict[str, pl.Series]
+
+
+def convert(parts: list[pl.DataFrame], plans: list[Plan], source: str) -> Converted:
+    def column(plan: Plan) -> tuple[pl.Series, pl.Series | None]:
+        pieces = [part.get_column(plan.column.name) for part in parts]
+        values = [_values(piece, plan, source) for piece in pieces]
+        written = None
+        if _loses_text(plan):
+            written = pl.concat([piece if isinstance(piece.dtype, pl.String) else as_labels(piece) for piece in pieces])
+        return values[0] if len(values) == 1 else pl.concat(values), written
+
+    if sum(part.height for part in parts) < _WORTH_THREADS:
+        done = list(map(column, plans))
+    else:
+        with ThreadPoolExecutor(pl.thread_pool_size()) as pool:
+            done = list(pool.map(column, plans))
+    series = {values.name: values for values, _ in done}
+    for plan in plans:
+        if plan.day is not None:
+            midnight = series[plan.day].dt.truncate("1d").cast(pl.Int64)
+            series[plan.column.name] = ((series[plan.column.name] * 1e6).round().cast(pl.Int64) + midnight).cast(TIME)
+    written = {values.name: cells for values, cells in done if cells is not None}
+    return Converted(pl.DataFrame(list(series.values())), written)
+
+
+def _loses_text(plan: Plan) -> bool:
+    column = plan.column
+    if column.kind == "time":
+        return column.doubt is not None or plan.holds == "number"
+    remarks = plan.remarks
+    return column.kind == "number" and bool(column.doubt or remarks.strays or (remarks.statuses and plan.few))
+
+
+def _values(cells: pl.Series, plan: Plan, source: str) -> pl.Series:
+    kind = plan.column.kind
+    if kind == "category":
+        return _categories(cells, plan)
+    if kind in ("id", "text"):
+        return as_labels(cells)
+    if plan.holds == "date":
+        return read_dates(cells, plan.order, plan.remarks) if isinstance(cells.dtype, pl.String) else cells.cast(TIME)
+    values = _numbers(cells, plan, source)
+    times = numbered_dates(values, plan.column.span) if kind == "time" and plan.holds == "number" else None
+    return values if times is None else times
+
+
+def _numbers(cells: pl.Series, plan: Plan, source: str) -> pl.Series:
+    if not isinstance(cells.dtype, pl.String):
+        return finite(cells.cast(pl.Float64))
+    column = plan.column
+    values = read_numbers(cells, column.style, plan.remarks)
+    if column.doubt is None and (cell := unsure_cell(cells, column.style)):
+        plan.column = replace(column, doubt=decimal_doubt(column.name, source, cell))
+    units = [unit for unit in [column.unit, *plan.remarks.units] if unit]
+    if other := next((unit for unit in units if not same_unit(unit, units[0])), None):
+        doubt = f"{column.name!r} of {source} mixes {units[0]} and {other}. Convert its cells to one unit."
+        plan.column = replace(column, doubt=doubt)
+    return values
+
+
+def _categories(cells: pl.Series, plan: Plan) -> pl.Series:
+    """Spellings that differ only in case or spaces become the commonest of them."""
+    if not isinstance(cells.dtype, pl.String):
+        return as_labels(cells)
+    counts = cells.rename("cell").value_counts().drop_nulls().rows()
+    spellings = [cell for cell, _ in sorted(counts, key=lambda pair: (-pair[1], pair[0]))]
+    changes = {}
+    for cell, label in zip(spellings, as_labels(pl.Series(spellings, dtype=pl.String))):
+        if label is None:
+            plan.remarks.add_gap(cell, next(count for other, count in counts if other == cell))
+        else:
+            written, label = label, plan.spellings.setdefault(key_of(label), unicodedata.normalize("NFC", label))
+            if label != unicodedata.normalize("NFC", written):
+                plan.merged.add(f"{written!r} as {label!r}")
+        if label != cell:
+            changes[cell] = label
+    return cells.replace(changes) if changes else cells

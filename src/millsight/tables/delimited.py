@@ -1,0 +1,167 @@
+"""Text files, block by block. Columns that the first block shows to be plain numbers skip the stage of being text."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+import polars as pl
+
+from millsight.errors import InputError
+from millsight.tables import limits, separators
+from millsight.tables.blocks import Blocks
+from millsight.tables.body import data_rows
+from millsight.tables.header import HEAD_ROWS, Header, find_header, is_value
+from millsight.tables.kinds import plain_columns
+from millsight.tables.options import ReadOptions
+from millsight.tables.raw import Raw
+from millsight.tables.writer import FORMULA
+
+_NO_SEPARATOR = "\x1f"
+_ESCAPED = f"^'({FORMULA})"
+
+
+def open_text(path: Path, options: ReadOptions, whole: bool) -> Raw:
+    """`whole` says that all rows will be in memory at once, so that their number has a limit."""
+    file = _TextFile(path, options)
+    rows = int(path.stat().st_size / file.bytes_per_line) if whole else 0
+    limits.check_size(path.name, rows, len(file.names))
+    return file.raw
+
+
+class _TextFile:
+    def __init__(self, path: Path, options: ReadOptions) -> None:
+        self.source, self.options = path.name, options
+        self.blocks = Blocks(path, options.get("encoding"))
+        first = next(iter(self.blocks), b"")
+        lines = _lines(first, HEAD_ROWS)
+        if not any(line.strip() for line in lines):
+            raise InputError(f"{self.source} is empty. Export it again.")
+        if re.match(r'\s*(<\?xml|<html|<!doctype|<table|\[?\s*\{\s*")', first[:100].decode(errors="ignore"), re.I):
+            raise InputError(f"{self.source} is a web page, XML or JSON. Save it as CSV or as an Excel workbook.")
+        self.bytes_per_line = len(first) / max(1, first.count(b"\n"))
+        separator = separators.find_separator(lines)
+        self.spaced = separator == separators.SPACES
+        self.dated = self.spaced and separators.joins_dates(lines)
+        self.separator = "\t" if self.spaced else separator or _NO_SEPARATOR
+        self.padded = sum(f'{self.separator} "' in line for line in lines) > 0
+        self.header, self.skip = self._header(_lines(self._tabbed(first), HEAD_ROWS) if self.spaced else lines)
+        self.names = [heading.name for heading in self.header.headings]
+        notes = list(self.header.notes)
+        if separator != "," or self.blocks.encoding not in (None, "utf-8", "utf-8-sig"):
+            cells = (
+                f"cells separated by {separators.NAMES.get(separator, repr(separator))}" if separator else "one column"
+            )
+            notes.insert(0, f"Read as {self.blocks.encoding or 'plain'} text with {cells}.")
+        point = "likely" if separator in (",", separators.SPACES, None) else "open"
+        self.raw = Raw(self.source, self.header.headings, self._parts, point, notes)
+
+    def _header(self, lines: list[str]) -> tuple[Header, int]:
+        """The header, and the number of lines above the data."""
+        limits.check_size(self.source, 0, max(line.count(self.separator) for line in lines) + 1)
+        reader = separators.reader(lines, self.separator)
+        rows, ends = [], [0]
+        try:
+            for row in reader:
+                rows.append([re.sub(_ESCAPED, r"\1", cell) if cell[:1] == "'" else cell for cell in row])
+                ends.append(reader.line_num)
+        except csv.Error as error:
+            raise self._damaged(reader.line_num) from error
+        if self.spaced:
+            rows = _titles_as_one_cell(rows)
+        if rows[0] and rows[0][0].startswith("sep="):
+            rows[0] = []
+        header = find_header(rows)
+        if header.rows:
+            # Cells beyond the header are a sign of a separator inside a cell, unless every row has them.
+            named = max(len(row) for row in rows[: header.start])
+            usual = min((len(row) for row in rows[header.start :][:12] if any(row)), default=0)
+            width = max(named, usual)
+            header = replace(header, headings=header.headings[:width], rows=[row[:width] for row in header.rows])
+        return header, ends[header.start]
+
+    def _parts(self, skipped: list[str]) -> Iterator[pl.DataFrame]:
+        plain: set[str] = set()
+        line, previous = 0, None
+        for index, block in enumerate(self.blocks):
+            if index == 0:
+                block = block.split(b"\n", self.skip)[-1] if block.count(b"\n") >= self.skip else b""
+                line = self.skip
+            elif index == 1 and previous is not None:
+                plain = plain_columns(previous, self.raw, self.options.get("decimal"))
+            block = self._tabbed(block)
+            part = self._parse(block, plain) if plain else None
+            if part is None:
+                part = self._parse(block, set())
+                part = self._parse_patiently(block, line) if part is None else part
+                plain = {name for name in plain if _is_plain(part[name])}
+            start, line = line, line + part.height
+            previous = data_rows(_unescaped(part) if b"'" in block else part, self.header, skipped)
+            if self.spaced and previous.to_series(-1).has_nulls():
+                self._refuse_short_line(part, start)
+            yield previous
+
+    def _tabbed(self, block: bytes) -> bytes:
+        return separators.with_tabs(block, self.dated) if self.spaced else block
+
+    def _parse(self, block: bytes, plain: set[str]) -> pl.DataFrame | None:
+        if self.padded:
+            return None
+        schema = {name: pl.Float64 if name in plain else pl.String for name in self.names}
+        try:
+            return pl.read_csv(
+                block, has_header=False, separator=self.separator, schema=schema, missing_columns="insert"
+            )
+        except pl.exceptions.PolarsError:
+            return None
+
+    def _parse_patiently(self, block: bytes, line: int) -> pl.DataFrame:
+        width, rows = len(self.names), []
+        reader = separators.reader(_lines(re.sub(rb'" +(?=[,;\t\r\n])', b'"', block)), self.separator, strict=True)
+        start = 0
+        try:
+            for row in reader:
+                if self.spaced and not any(map(is_value, row)):
+                    row = [" ".join(row)] if len(row) != width else row
+                if any(cell.strip() for cell in row[width:]):
+                    sizes = f"has {len(row)} cells, but the table has {width} columns"
+                    remedy = "Put quotes around a cell that holds the separator, or remove the line."
+                    raise InputError(f"Line {line + start + 1:,} of {self.source} {sizes}. {remedy}")
+                rows.append([cell or None for cell in row[:width]] + [None] * (width - len(row)))
+                start = reader.line_num
+        except csv.Error as error:
+            raise self._damaged(line + start + 1) from error
+        return pl.DataFrame(rows, schema=dict.fromkeys(self.names, pl.String), orient="row")
+
+    def _refuse_short_line(self, part: pl.DataFrame, line: int) -> None:
+        at = (part.to_series(-1).is_null() & part.to_series(0).is_not_null()).arg_true().to_list() or [0]
+        reason = f"has fewer than {part.width} cells, and spaces do not show which is missing"
+        raise InputError(f"Line {line + at[0] + 1:,} of {self.source} {reason}. Write NaN there, or export as CSV.")
+
+    def _damaged(self, line: int) -> InputError:
+        remedy = "Close or remove the quote, or export the file again."
+        return InputError(f"Line {line:,} of {self.source} has a quote that is not closed, or is damaged. {remedy}")
+
+
+def _lines(block: bytes, most: int = -1) -> list[str]:
+    lines = block.split(b"\n", most)
+    if len(lines) > most >= 0 or not lines[-1]:
+        lines.pop()
+    return [line.decode() + "\n" for line in lines]
+
+
+def _titles_as_one_cell(rows: list[list[str]]) -> list[list[str]]:
+    """Spaces cut a title into words. It shows by having another number of them than the rows have cells."""
+    width = Counter(len(row) for row in rows[len(rows) // 2 :] if row).most_common(1)
+    rows = [row[1:] if row[:1] == ["#"] else row for row in rows]
+    return [row if not width or len(row) == width[0][0] else [" ".join(row)] for row in rows]
+
+
+def _is_plain(cells: pl.Series) -> bool:
+    return cells.cast(pl.Float64, strict=False).null_count() == cells.null_count()
+
+
+def _unescaped(part: pl.DataFrame) -> pl.DataFrame:
+    return part.with_columns(pl.col(pl.String).str.replace(_ESCAPED, "${1}"))

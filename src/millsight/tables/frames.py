@@ -1,0 +1,115 @@
+"""Inputs whose columns have types already: pandas and Polars frames, and Parquet files."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from millsight.errors import InputError, listing
+from millsight.tables import limits
+from millsight.tables.dates import TIME
+from millsight.tables.header import headings
+from millsight.tables.raw import Raw
+
+FRAME = "the frame"
+_PART_CELLS = 4_000_000
+
+
+def open_frame(frame: Any) -> Raw:
+    if isinstance(frame, pl.LazyFrame):
+        frame = frame.collect()
+    if isinstance(frame, pl.DataFrame):
+        return _of_columns(FRAME, frame.get_columns())
+    if hasattr(frame, "iloc") and hasattr(frame, "columns"):
+        return _of_columns(FRAME, _pandas_columns(frame))
+    raise InputError(f"Expected a path, or a pandas or Polars frame, not {type(frame).__name__}.")
+
+
+def open_parquet(path: Path, whole: bool) -> Raw:
+    with _refusing_damage(path):
+        scan = pl.scan_parquet(path, glob=False, hive_partitioning=False)
+        empty = pl.DataFrame(schema=scan.collect_schema())
+        limits.check_size(path.name, scan.select(pl.len()).collect().item() if whole else 0, empty.width)
+        if whole:
+            return _of_columns(path.name, scan.collect(engine="in-memory").get_columns())
+    raw = _of_columns(path.name, empty.get_columns())
+
+    def parts(skipped: list[str]) -> Iterator[pl.DataFrame]:
+        with _refusing_damage(path):
+            for part in scan.collect_batches(chunk_size=_PART_CELLS // max(1, empty.width)):
+                yield from _of_columns(path.name, part.get_columns()).parts(skipped)
+
+    raw.parts = parts
+    return raw
+
+
+@contextmanager
+def _refusing_damage(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
+        raise InputError(f"{path.name} is a damaged Parquet file. Export it again.") from error
+
+
+def _of_columns(source: str, columns: list[pl.Series]) -> Raw:
+    limits.check_size(source, 0, len(columns))
+    kept, nested, zoned = [], [], []
+    for column in columns:
+        if (plain := _plain(column)) is None:
+            nested.append(column.name)
+            continue
+        kept.append(plain)
+        if getattr(column.dtype, "time_zone", None):
+            zoned.append(column.name)
+    found = headings([column.name for column in kept])
+    frame = pl.DataFrame([column.alias(heading.name) for column, heading in zip(kept, found)])
+    notes = [f"Set aside {listing(nested)}, where a cell is not one value."] if nested else []
+    notes += [f"Times in {listing(zoned)} were converted to UTC."] if zoned else []
+    return Raw(source, found, lambda skipped: iter([frame]), notes=notes)
+
+
+def _plain(column: pl.Series) -> pl.Series | None:
+    """A column as Float64, integers, times or text."""
+    dtype = column.dtype
+    if dtype.is_integer() or isinstance(dtype, pl.Float64 | pl.String):
+        return column
+    if dtype.is_numeric() or isinstance(dtype, pl.Null):
+        return column.cast(pl.Float64)
+    if isinstance(dtype, pl.Datetime):
+        return column if dtype == TIME else column.cast(pl.Datetime("us", dtype.time_zone)).cast(pl.Int64).cast(TIME)
+    if isinstance(dtype, pl.Date):
+        return column.cast(TIME)
+    if isinstance(dtype, pl.Duration):
+        return column.dt.total_microseconds() / 1e6
+    if isinstance(dtype, pl.Time):
+        return column.dt.to_string("%H:%M:%S%.f")
+    return column.cast(pl.String) if isinstance(dtype, pl.Boolean | pl.Categorical | pl.Enum) else None
+
+
+def _pandas_columns(frame: Any) -> list[pl.Series]:
+    index = frame.index
+    levels = [(name, index.get_level_values(at)) for at, name in enumerate(index.names)]
+    kept = [(name or "time", level) for name, level in levels if name is not None or level.dtype.kind == "M"]
+    kept = [(name, level) for name, level in kept if name not in frame.columns]
+    return [_from_pandas(_pandas_name(name), cells) for name, cells in [*kept, *frame.items()]]
+
+
+def _pandas_name(name: object) -> str:
+    return " ".join(filter(None, map(str, name))) if isinstance(name, tuple) else str(name)
+
+
+def _from_pandas(name: str, cells: Any) -> pl.Series:
+    """By way of NumPy, because Polars' own conversion needs pyarrow."""
+    dtype = cells.dtype
+    if dtype.kind in "Mm":
+        times = pl.Series(name, cells.to_numpy(dtype="datetime64[us]" if dtype.kind == "M" else "timedelta64[us]"))
+        return times.dt.replace_time_zone("UTC") if getattr(dtype, "tz", None) else times
+    if isinstance(dtype, np.dtype) and dtype.kind in "iub":
+        return pl.Series(name, cells.to_numpy())
+    if dtype.kind == "f":
+        return pl.Series(name, cells.to_numpy(dtype=np.float64, na_value=np.nan, copy=True))
+    texts = [None if gap else str(cell) for cell, gap in zip(cells.tolist(), cells.isna().tolist())]
+    return pl.Series(name, texts, dtype=pl.String)

@@ -1,0 +1,173 @@
+"""What each column is, decided once for the whole file from a sample of its cells."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass, field
+from functools import cached_property, lru_cache
+from typing import Literal
+
+import numpy as np
+import polars as pl
+
+from millsight.tables.dates import is_date, numbered_dates
+from millsight.tables.header import Heading
+from millsight.tables.names import fold
+from millsight.tables.numerals import Numeral, decimal_mark, parse_clock, parse_number
+from millsight.tables.raw import Raw
+from millsight.tables.words import is_status, role_of
+
+Kind = Literal["number", "category", "time", "id", "text"]
+
+SAMPLE = 2000
+_RUN = 500
+_MOST_SPELLINGS = 300
+
+
+def sample_of(column: pl.Series, size: int = SAMPLE) -> pl.Series:
+    """Filled cells in their order: the first ones unbroken, to show a counter, and the others from all over."""
+    cells = column.drop_nulls() if column.has_nulls() else column
+    return cells if len(cells) <= size else cells.gather(_positions(len(cells), size))
+
+
+@lru_cache(maxsize=64)
+def _positions(count: int, size: int) -> pl.Series:
+    run = _RUN * size // SAMPLE
+    return pl.Series(np.unique(np.r_[:run, np.random.default_rng(0).integers(run, count, size - run - 1), count - 1]))
+
+
+@dataclass
+class Survey:
+    """A column's sample, sorted into plain numbers, other numerals, dates, clock times, status words and words."""
+
+    heading: Heading
+    sample: pl.Series
+    numerals: list[Numeral] = field(default_factory=list)
+    counts: Counter[str] = field(default_factory=Counter)
+
+    def __post_init__(self) -> None:
+        self.is_text = isinstance(self.sample.dtype, pl.String)
+        self.role = role_of(self.heading.name)
+        values = self.sample.cast(pl.Float64, strict=False).to_numpy()
+        known = np.isfinite(values)
+        self.values = values[known]
+        self.cells: list[str] = self.sample.to_list() if self.is_text else []
+        if self.is_text and len(self.values) < len(values):
+            self._sort(Counter(self.cells[at].strip() for at in np.flatnonzero(~known)))
+        self.counts["number"] += len(self.values)
+
+    def _sort(self, odd: Counter[str]) -> None:
+        step = len(odd) // _MOST_SPELLINGS + 1
+        for rank, (cell, count) in enumerate(odd.most_common()):
+            if rank >= 20 and rank % step:
+                continue
+            if numeral := parse_number(cell):
+                self.numerals.append(numeral)
+                sort = "number"
+            elif is_date(cell):
+                sort = "date"
+            elif parse_clock(cell) is not None:
+                sort = "clock"
+            else:
+                sort = "status" if is_status(cell) else "code" if re.search(r"\d", cell) else "word"
+            self.counts[sort] += count * (step if rank >= 20 else 1)
+
+    @cached_property
+    def holds(self) -> Literal["number", "date", "clock", "word"]:
+        """What most cells are. Words without digits may be status words that are not on the list."""
+        if self.sample.dtype.is_temporal():
+            return "date"
+        counts = self.counts
+        others = counts["code"] + counts["word"]
+        if counts["date"] > others and counts["date"] * 2 >= counts["number"]:
+            return "date"
+        if counts["clock"] > max(others, counts["number"]):
+            return "clock"
+        measured = counts["number"] > counts["code"] and len(set(self.values)) + len(self.numerals) >= 20
+        return "number" if counts["number"] >= others or measured else "word"
+
+    @cached_property
+    def mark(self) -> str | None:
+        """The decimal mark that the column proves."""
+        return decimal_mark(self.cells) if self.is_text and self.holds == "number" and self.role != "grade" else None
+
+    @property
+    def is_blank(self) -> bool:
+        return self.sample.is_empty() or (self.is_text and not any(map(str.strip, self.cells)))
+
+    @property
+    def span(self) -> tuple[float, float]:
+        values = np.r_[self.values, [numeral.value for numeral in self.numerals]] if self.numerals else self.values
+        values = values[values != 0] if self.role == "moment" else values
+        return (float(values.min()), float(values.max())) if len(values) else (np.nan, np.nan)
+
+    @cached_property
+    def kind(self) -> Kind:
+        if self.holds == "number":
+            return self._kind_of_numbers()
+        return "time" if self.holds == "date" else "number" if self.holds == "clock" else self._kind_of_words()
+
+    def _kind_of_numbers(self) -> Kind:
+        role, values = self.role, self.values
+        if not self.counts["number"]:
+            return "id" if role == "piece" else "category" if role == "grade" else "number"
+        if self._is_numbered_date():
+            return "time"
+        if self.heading.unit or role in ("moment", "clock", "duration"):
+            return "number"
+        if role == "grade" and all(re.fullmatch(r"\d\.\d{4}|[^.,]*", cell) for cell in self.cells or map(str, values)):
+            return "category"
+        whole = len(values) > 0 and not (values % 1).any() and not any(numeral.value % 1 for numeral in self.numerals)
+        if not whole:
+            return "id" if role == "piece" and re.search(r"(?i)(id|no|nr|号)\.?$", self.heading.name) else "number"
+        coded = self.counts["code"] > max(1, 0.05 * len(self.sample))
+        if role or coded or any(re.fullmatch(r"0\d+", cell) for cell in self.cells):
+            return self._kind_of_words()
+        return "id" if self._is_counter() else "number"
+
+    def _is_numbered_date(self) -> bool:
+        if self.role not in ("moment", "clock", "duration"):
+            return False
+        low, high = self.span
+        # A heating time of 45,000 s is no date, so other names with "time" in them need a number too large for that.
+        if (self.role == "duration" or self.heading.unit) and not low > 9e8:
+            return False
+        times = numbered_dates(pl.Series([low, high]), (low, high))
+        return times is not None and not times.has_nulls()
+
+    def _is_counter(self) -> bool:
+        """Whether whole numbers count the rows, or are serial numbers that only rise, or are too long to be measured."""
+        values = self.values
+        if values.max() >= 1e15:
+            return True
+        if len(values) < (10 if self.heading.named else 3):
+            return False
+        steps = np.diff(values)
+        serial = values.min() >= 1e5 and len(values) >= 20
+        return bool(steps.min() > 0 and (serial or np.mean(steps[: _RUN - 1] == 1) >= 0.9))
+
+    def _kind_of_words(self) -> Kind:
+        if self.role in ("piece", "grade"):
+            return "id" if self.role == "piece" else "category"
+        distinct = {fold(cell) for cell in set(self.cells)} or set(map(str, self.values))
+        if self.role == "label":
+            return "id" if len(distinct) > min(50, len(self.sample) / 2) else "category"
+        if len(distinct) <= min(max(20, len(self.sample) / 2), _RUN):
+            return "category"
+        coded = sum(" " not in cell and re.search(r"\d", cell) is not None for cell in distinct)
+        return "id" if 2 * coded > len(distinct) else "text"
+
+
+def plain_columns(part: pl.DataFrame, raw: Raw, decimal: str | None) -> set[str]:
+    """The columns that Polars can be trusted to parse as numbers in the rest of a file that starts with `part`."""
+    surveys = [Survey(heading, sample_of(cells)) for heading, cells in zip(raw.headings, part)]
+    marks = {decimal or survey.mark for survey in surveys}
+    if "," in marks or ("." not in marks and raw.point == "open"):
+        return set()
+    bare = (survey for survey in surveys if all(not numeral.limit and not numeral.unit for numeral in survey.numerals))
+    return {
+        survey.heading.name
+        for survey in bare
+        if survey.kind == "number"
+        and survey.counts["number"] == len(survey.sample) > 0
+        and not any("," in cell for cell in survey.cells)
+    }

@@ -1,0 +1,131 @@
+"""How each column is to be read. What a column cannot settle alone, the others in its file may."""
+
+import re
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from millsight.errors import InputError
+from millsight.tables.dates import ORDERS, has_zone, is_date, possible_orders
+from millsight.tables.kinds import Survey
+from millsight.tables.names import same_unit
+from millsight.tables.numerals import Remarks, Style
+from millsight.tables.options import ReadOptions
+from millsight.tables.raw import Raw
+from millsight.tables.table import Column
+
+
+@dataclass
+class Plan:
+    """`few` says that the cells could be classes, and `commas` that they have decimal commas. `day` names the column whose dates complete this one's times of day.
+
+    `remarks` and `spellings` (of each category, by its key) grow as the file is read.
+    """
+
+    column: Column
+    holds: str
+    few: bool
+    commas: bool
+    order: str = "dmy"
+    day: str | None = None
+    remarks: Remarks = field(default_factory=Remarks)
+    spellings: dict[str, str] = field(default_factory=dict)
+    merged: set[str] = field(default_factory=set)
+    notes: list[str] = field(default_factory=list)
+
+
+def check_options(options: ReadOptions) -> None:
+    if unknown := options.keys() - ReadOptions.__annotations__.keys():
+        raise TypeError(f"Unknown option {min(unknown)!r}.")
+    if options.get("decimal") not in (None, ".", ","):
+        raise InputError(f"--decimal is '.' or ',', not {options['decimal']!r}.")
+    if options.get("date_order") not in (None, *ORDERS):
+        raise InputError(f"--date-order is dmy, mdy or ymd, not {options['date_order']!r}.")
+
+
+def make_plans(surveys: list[Survey], raw: Raw, options: ReadOptions) -> list[Plan]:
+    marks = {survey.mark for survey in surveys if survey.mark}
+    given = options.get("date_order")
+    orders = {each.heading.name: possible_orders(each.cells, given) for each in surveys if each.holds == "date"}
+    plans = []
+    for survey in surveys:
+        heading = survey.heading
+        style = _style(survey, marks, raw, options.get("decimal")) if survey.is_text else Style()
+        unit = heading.unit or _unit_in_cells(survey)
+        column = Column(
+            heading.name, survey.kind, unit, None, heading.alias, style, survey.span, survey.holds == "clock"
+        )
+        few = survey.is_text and len(set(survey.cells)) <= 50
+        commas = "," not in style.thousands + style.unsure and any("," in cell for cell in survey.cells)
+        plans.append(Plan(column, survey.holds, few, commas))
+        if survey.holds == "date":
+            _settle_order(plans[-1], survey, orders, raw.source)
+        elif survey.holds == "number" and survey.kind == "category" and survey.counts["code"]:
+            plans[-1].notes.append(f"{heading.name!r} mixes numbers and codes, so it was read as a category.")
+    _pair_clocks(plans, surveys)
+    return plans
+
+
+def _style(survey: Survey, marks: set[str], raw: Raw, decimal: str | None) -> Style:
+    """The column's own proof comes first, then the option, then the proof of the other columns."""
+    mark = survey.mark or decimal or (min(marks) if len(marks) == 1 else None)
+    thousands, unsure = ("", ".,") if mark is None else ("," if mark == "." else ".", "")
+    # A stored number is never spelled 18.250, so that shows text among them.
+    stored = raw.point == "certain" and not (
+        mark == "," and any(re.search(r"\.\d\d0\b|\..*,", c) for c in survey.cells)
+    )
+    if stored or (mark is None and raw.point == "likely"):
+        thousands, unsure = thousands.replace(".", ""), unsure.replace(".", "")
+    return Style(thousands, unsure, _percent(survey))
+
+
+def _percent(survey: Survey) -> float:
+    """22% is 0.22, unless the column is in percent, as its other cells or else its header show."""
+    marked = [abs(numeral.value) for numeral in survey.numerals if numeral.unit == "%"]
+    if not marked:
+        return 0.01
+    bare = [abs(value) for value in [*survey.values, *(n.value for n in survey.numerals if not n.unit)] if value]
+    if bare:
+        return 1.0 if np.median(bare) * 10 > np.median(marked) else 0.01
+    return 1.0 if survey.heading.unit and same_unit(survey.heading.unit, "%") else 0.01
+
+
+def _unit_in_cells(survey: Survey) -> str | None:
+    if survey.holds == "clock":
+        return "s"
+    units = (numeral.unit for numeral in survey.numerals if numeral.unit not in ("", "%"))
+    return next(units, None) if survey.kind == "number" else None
+
+
+def _settle_order(plan: Plan, survey: Survey, orders: dict[str, tuple[str, ...] | None], source: str) -> None:
+    name = survey.heading.name
+    if any(map(has_zone, survey.cells[:20])):
+        plan.notes.append(f"Times in {name!r} were converted to UTC.")
+    own = orders[name]
+    if own is None:
+        return
+    proven = {others[0] for others in orders.values() if others and len(others) == 1}
+    fitting = [order for order in own if {order} == proven] or own
+    example = next(filter(is_date, survey.cells), "")
+    if len(fitting) == 1:
+        plan.order = fitting[0]
+        spelled = ", ".join({"d": "day", "m": "month", "y": "year"}[letter] for letter in plan.order)
+        plan.notes.append(f"Dates in {name!r}, such as {example!r}, were read as {spelled}.")
+        return
+    trouble = (
+        f", such as {example!r}, do not show which part is the day" if own else " have the day in different places"
+    )
+    choices = " or ".join(f"--date-order {order}" for order in own or ORDERS[:2])
+    plan.column = replace(plan.column, doubt=f"The dates in {name!r} of {source}{trouble}. Give {choices}.")
+
+
+def _pair_clocks(plans: list[Plan], surveys: list[Survey]) -> None:
+    """A column of times of day beside one of dates takes its day from it."""
+    for at, (plan, survey) in enumerate(zip(plans, surveys)):
+        if survey.holds != "clock" or (survey.heading.named and survey.role not in ("clock", "moment")):
+            continue
+        for other in (near for near in (at - 1, at + 1) if 0 <= near < len(plans)):
+            if surveys[other].holds == "date" and plan.day is None:
+                day = plans[other].column
+                plan.day, plan.column = day.name, Column(plan.column.name, "time", doubt=day.doubt)
+                plan.notes.append(f"The times in {plan.column.name!r} take their day from {day.name!r}.")

@@ -1,0 +1,23 @@
+"""What every kind of input comes down to, before its columns have kinds."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from typing import Literal
+
+import polars as pl
+
+from millsight.tables.header import Heading
+
+
+@dataclass
+class Raw:
+    """`parts` goes through the rows from the start each time it is called, and adds what it sets aside to `skipped`.
+
+    `point` says how far a point, as in 1.250, can be trusted to be a decimal mark.
+    """
+
+    source: str
+    headings: list[Heading]
+    parts: Callable[[list[str]], Iterator[pl.DataFrame]]
+    point: Literal["certain", "likely", "open"] = "certain"
+    notes: list[str] = field(default_factory=list)
