@@ -1,0 +1,1 @@
+"""A mill with known causes, for the demo, tests and benchmarks."""
