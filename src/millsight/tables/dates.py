@@ -54,7 +54,7 @@ def has_zone(cell: str) -> bool:
 def possible_orders(cells: Iterable[str], given: str | None = None) -> tuple[str, ...] | None:
     """The orders of day, month and year that fit every date, or None if the order makes no difference.
 
-    `given` is the answer if it fits, or if nothing does. Otherwise custom decides where it can: 01.02.2025 is in February.
+    `given` is the answer if it fits, or if nothing does. Otherwise custom has a say: 01.02.2025 is in February.
 
     >>> possible_orders(["01/02/2025"]), possible_orders(["01/02/2025", "01/13/2025"]), possible_orders(["2025-01-02"])
     (('dmy', 'mdy'), ('mdy',), None)

@@ -55,8 +55,8 @@ class _TextFile:
                 f"cells separated by {separators.NAMES.get(separator, repr(separator))}" if separator else "one column"
             )
             notes.insert(0, f"Read as {self.blocks.encoding or 'plain'} text with {cells}.")
-        point = "likely" if separator in (",", separators.SPACES, None) else "open"
-        self.raw = Raw(self.source, self.header.headings, self._parts, point, notes)
+        likely = separator in (",", separators.SPACES, None)
+        self.raw = Raw(self.source, self.header.headings, self._parts, "likely" if likely else "open", notes)
 
     def _header(self, lines: list[str]) -> tuple[Header, int]:
         """The header, and the number of lines above the data."""

@@ -135,7 +135,7 @@ class Survey:
         return times is not None and not times.has_nulls()
 
     def _is_counter(self) -> bool:
-        """Whether whole numbers count the rows, or are serial numbers that only rise, or are too long to be measured."""
+        """Whether whole numbers count the rows, are serials that only rise, or are too long to be measured."""
         values = self.values
         if values.max() >= 1e15:
             return True

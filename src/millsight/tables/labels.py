@@ -20,6 +20,7 @@ def as_labels(cells: pl.Series) -> pl.Series:
     (['3', '2.5', None], ['007', None])
     """
     dtype, cell = cells.dtype, pl.first()
+    text: pl.Expr
     if dtype.is_float():
         text = pl.when(cell.is_finite()).then(cell.cast(pl.String).str.strip_suffix(".0"))
     elif dtype.is_temporal():

@@ -20,10 +20,13 @@ _PARTS = {
     "tag": r"(?:var|tag|point|pipoint|signal|variable|item|channel|sensor|parameter)(?:name|path|id)?|name|path"
     r"|variablenname|messstelle|位号|测点(?:名称?)?|点名|变量名?|标签名?",
     "value": r"(?:var|real|tag|float|int|string|process)?value|val|wert|messwert|[数测量]*值",
-    "time": r"t|t?stamp|time(?:string|stamp)?(?:utc)?|date(?:time)?|ts|zeit(?:stempel)?|datum|(?:采集|记录)?时间戳?|日期",
-    "quality": r"validity|(?:opc)?quality(?:code)?|dataintegrity|status|(?:is)?good|questionable|qualität|质量码?|品质|状态",
+    "time": r"t|t?stamp|time(?:string|stamp)?(?:utc)?|date(?:time)?|ts|zeit(?:stempel)?|datum"
+    r"|(?:采集|记录)?时间戳?|日期",
+    "quality": r"validity|(?:opc)?quality(?:code)?|dataintegrity|status|(?:is)?good|questionable"
+    r"|qualität|质量码?|品质|状态",
     "unit": r"units?|uom|engunits|einheit|单位",
-    "extra": r"timems|flags|substituted|annotated|annotations?|descript(?:ion|or)|datevalue|qualitydetail|描述|id|index",
+    "extra": r"timems|flags|substituted|annotated|annotations?|descript(?:ion|or)|datevalue|qualitydetail"
+    r"|描述|id|index",
 }
 _GOOD = r"(?i)^(?:good|ok|gut|true|valid|normal|正常|良?好)"
 _SYSTEM_TAG = r"^\$RT_\w+\$$"

@@ -1,4 +1,4 @@
-"""Values that no plant produced: sentinels, zeros that stand for gaps, slipped decimal points."""
+"""Values that no plant produced: sentinels, zeros that stand for gaps, slipped decimal points, frozen signals."""
 
 import numpy as np
 
@@ -75,3 +75,22 @@ def _second_population(outside: np.ndarray, total: int) -> np.ndarray:
     decade = np.sign(outside) * (400 + np.round(np.log10(np.abs(outside) + 1e-300)))
     _, group, counts = np.unique(decade, return_inverse=True, return_counts=True)
     return (counts[group] > max(3, 0.01 * total)) & (outside != 0)
+
+
+def frozen_stretch(values: np.ndarray) -> tuple[int, int] | None:
+    """The first and last index of the longest stretch in which a signal that usually moves does not.
+
+    >>> frozen_stretch(np.r_[np.arange(50.0), np.full(30, 7.0), np.arange(50.0)])
+    (50, 79)
+    """
+    known = np.flatnonzero(~np.isnan(values))
+    starts = np.flatnonzero(np.diff(values[known], prepend=np.nan) != 0)
+    if len(starts) < 20:
+        return None
+    lengths = np.diff(starts, append=len(known))
+    longest = int(lengths.argmax())
+    # Runs of a coarse or stepped signal are long by chance, the longest of n about log(n) times the usual.
+    usual = np.quantile(lengths, 0.9, method="lower")
+    if lengths[longest] < max(15, 2 * usual * np.log(len(starts))):
+        return None
+    return int(known[starts[longest]]), int(known[starts[longest] + lengths[longest] - 1])

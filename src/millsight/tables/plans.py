@@ -17,8 +17,9 @@ from millsight.tables.table import Column
 
 @dataclass
 class Plan:
-    """`few` says that the cells could be classes, and `commas` that they have decimal commas. `day` names the column whose dates complete this one's times of day.
+    """`few` says that the cells could be classes, and `commas` that they have decimal commas.
 
+    `day` names the column whose dates complete this one's times of day.
     `remarks` and `spellings` (of each category, by its key) grow as the file is read.
     """
 

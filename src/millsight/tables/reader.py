@@ -60,7 +60,7 @@ def read_table(source: Source, **options: Unpack[ReadOptions]) -> Table:
 def read_batches(source: Source, rows: int = 100_000, **options: Unpack[ReadOptions]) -> Iterator[Table]:
     """Read as `read_table` does, at most `rows` at a time and in bounded memory.
 
-    A first pass over the file decides every column. The notes of a batch cover the file so far.
+    A first pass over the file decides every column. Notes that count cells come with the last batch.
     """
     check_options(options)
     if not isinstance(source, str | PathLike):
@@ -74,10 +74,16 @@ def read_batches(source: Source, rows: int = 100_000, **options: Unpack[ReadOpti
             return
         plans, digest = _plan(raw, raw.parts([]), options), _hash(path)
         skipped: list[str] = []
-        done = 0
+        done, latest = 0, None
         for part in raw.parts(skipped):
-            yield from _slices(replace(_table(raw, [part], plans, skipped), sha256=digest, first_row=done), rows)
+            table = replace(_table(raw, [part], plans, skipped), sha256=digest, first_row=done, notes=raw.notes)
+            for batch in _slices(table, rows):
+                if latest is not None:
+                    yield latest
+                latest = batch
             done += part.height
+        if latest is not None:
+            yield replace(latest, notes=raw.notes + describe(plans, skipped))
 
 
 @contextmanager

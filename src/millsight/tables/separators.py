@@ -3,8 +3,12 @@
 import csv
 import re
 from collections import Counter
+from typing import TYPE_CHECKING
 
 from millsight.tables.header import is_value
+
+if TYPE_CHECKING:
+    from _csv import Reader
 
 SPACES = " "
 NAMES = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", SPACES: "spaces"}
@@ -59,6 +63,6 @@ def with_tabs(block: bytes, dated: bool) -> bytes:
     return b"\n".join(b"\t".join(split(line)) for line in block.split(b"\n"))
 
 
-def reader(lines: list[str], separator: str, strict: bool = False) -> "csv.Reader":
+def reader(lines: list[str], separator: str, strict: bool = False) -> "Reader":
     """Rows of cells, read more patiently than Polars does: spaces may precede a quote, and quotes may be inches."""
     return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)

@@ -37,11 +37,13 @@ _PIECE = (
 )
 _NUMBER = r"(?:id|no|nr|num|number|nummer|code|key|name|#)"
 _ROLES: dict[Role, str] = {
-    "grade": rf"(?:.* )?(?:grade|steelgrade|alloy|werkstoff|güte|stahlsorte|sorte) ?{_NUMBER}?|.*(?:牌号|钢种|钢号|材质)",
+    "grade": rf"(?:.* )?(?:grade|steelgrade|alloy|werkstoff|güte|stahlsorte|sorte) ?{_NUMBER}?"
+    r"|.*(?:牌号|钢种|钢号|材质)",
     "piece": rf"(?:{_PIECE})|(?:.* )?(?:{_PIECE}) ?{_NUMBER}|id|uid|uuid|index|idx|#|lfd nr|unnamed: 0|index level 0"
     r"|.*(?:卷|炉|批|板|坯|样|序|编|材料|炉次|批次|流水|合同)号|(?:钢卷|炉次|批次)(?: ?id)?",
     "label": r"(?:.* )?(?:id|no|nr|nummer)|material|材料|.*[^信符]号|.*编码|.*[^\x00-\x7f]id",
-    "moment": r"(?:.* )?(?:date|datetime|timestamp|stamp|day|epoch|ts)(?: .*)?|.*(?:datum|stempel|日期|时间戳|时刻)|.* at",
+    "moment": r"(?:.* )?(?:date|datetime|timestamp|stamp|day|epoch|ts)(?: .*)?"
+    r"|.*(?:datum|stempel|日期|时间戳|时刻)|.* at",
     "clock": r"(?:local |utc )?time(?: ?(?:string|utc|of day))?|zeit|uhrzeit|zeitpunkt|时间",
     "duration": r"(?:.* )?time(?: .*)?|t|elapsed|.*(?:zeit|时间)",
 }
