@@ -3,17 +3,15 @@
 import codecs
 import re
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-
-import chardet
 
 from millsight.errors import InputError
 from millsight.tables import limits
 
 FIRST_BLOCK = 1 << 20
-BLOCK = 1 << 24
+BLOCK = 1 << 25
 _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "gb18030", "cp1252"]
-_LONE_RETURN = re.compile(rb"\r(?!\n)")
 _LINES_IN_A_CELL = 200
 
 
@@ -22,16 +20,32 @@ class Blocks:
 
     def __init__(self, path: Path, encoding: str | None) -> None:
         self.path, self.encoding = path, encoding
+        if encoding is not None:
+            try:
+                "".encode(encoding)
+            except (LookupError, ValueError) as error:
+                raise InputError(f"There is no encoding {encoding!r}. Try utf-8, gb18030 or cp1252.") from error
+            self.encoding = codecs.lookup(encoding).name
 
     def __iter__(self) -> Iterator[bytes]:
+        """The next block is read while the caller parses this one."""
+        blocks = self.records()
+        if self.path.stat().st_size <= FIRST_BLOCK:
+            yield from blocks
+            return
+        with ThreadPoolExecutor(1) as pool:
+            coming = pool.submit(next, blocks, b"")
+            while block := coming.result():
+                coming = pool.submit(next, blocks, b"")
+                yield block
+
+    def records(self) -> Iterator[bytes]:
         rest, lone_returns = b"", None
         for chunk in self._chunks():
             if lone_returns is None:
-                lone_returns = _LONE_RETURN.search(chunk[:-1]) is not None
+                lone_returns = re.search(rb"\r[^\r\n]", chunk) is not None
                 chunk = chunk.removeprefix(codecs.BOM_UTF8)
-            if lone_returns:
-                chunk = _LONE_RETURN.sub(b"\n", chunk)
-            block = rest + chunk
+            block = rest + (re.sub(rb"\r(?!\n)", b"\n", chunk) if lone_returns else chunk)
             end = _end_of_records(block)
             block, rest = block[:end], block[end:]
             if len(rest) > limits.LINE_BYTES:
@@ -39,31 +53,43 @@ class Blocks:
             if block:
                 yield block
         if rest:
-            yield rest
+            yield rest + b"\n"
 
     def _chunks(self) -> Iterator[bytes]:
-        size, decoder = FIRST_BLOCK, None
-        with self.path.open("rb") as file:
-            while chunk := file.read(size) + file.readline(FIRST_BLOCK):
-                size = BLOCK
-                if self.encoding is None and chunk.isascii() and b"\0" not in chunk[:64]:
-                    yield chunk if file.peek(1) else chunk.removesuffix(b"\n") + b"\n"
-                    continue
-                self.encoding = self.encoding or self._detect(chunk)
-                try:
-                    decoder = decoder or codecs.getincrementaldecoder(self.encoding)()
-                    last = not file.peek(1)
-                    text = decoder.decode(chunk, last)
-                    yield (text.removesuffix("\n") + "\n" if last else text).encode()
-                except (UnicodeError, LookupError, TypeError, AssertionError) as error:
-                    remedy = "Give its encoding with --encoding, such as utf-8, gb18030 or cp1252."
-                    raise InputError(f"{self.path.name} is not text in {self.encoding}. {remedy}") from error
+        decoder = None
+        for chunk in _read(self.path):
+            plain = chunk.isascii() and b"\0" not in chunk[:64]
+            if self.encoding is None and not plain:
+                self.encoding = self._detect(chunk)
+            if self.encoding in (None, "utf-8", "utf-8-sig") or (plain and self.encoding in ("gb18030", "cp1252")):
+                yield chunk
+            else:
+                decoder = decoder or codecs.getincrementaldecoder(str(self.encoding))()
+                yield decoder.decode(chunk).encode()
+        if decoder:
+            yield decoder.decode(b"", final=True).encode()
 
     def _detect(self, chunk: bytes) -> str:
+        import chardet
+
         found = chardet.detect(chunk, max_bytes=len(chunk), include_encodings=_ENCODINGS, compat_names=False)
         if found["encoding"] is None:
             raise InputError(f"{self.path.name} is not a table that can be read. Export it as CSV, Excel or Parquet.")
-        return found["encoding"]
+        return codecs.lookup(found["encoding"]).name
+
+
+def _read(path: Path) -> Iterator[bytes]:
+    """Chunks that end with a line where they can, which spares copying them."""
+    with path.open("rb") as file:
+        size, start = FIRST_BLOCK, 0
+        while True:
+            file.seek(start + size)
+            size += len(file.readline(FIRST_BLOCK))
+            file.seek(start)
+            if not (chunk := file.read(size)):
+                return
+            yield chunk
+            size, start = BLOCK, start + len(chunk)
 
 
 def _end_of_records(block: bytes) -> int:

@@ -3,6 +3,7 @@
 import unicodedata
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from itertools import groupby
 from typing import NamedTuple
 
 import polars as pl
@@ -10,8 +11,9 @@ import polars as pl
 from millsight.tables.dates import TIME, numbered_dates, read_dates
 from millsight.tables.labels import as_labels, key_of
 from millsight.tables.names import same_unit
-from millsight.tables.numerals import finite, read_numbers, unsure_cell
+from millsight.tables.numerals import finite, read_numbers
 from millsight.tables.plans import Plan
+from millsight.tables.raw import side_by_side
 from millsight.tables.table import decimal_doubt
 
 _WORTH_THREADS = 20_000
@@ -26,12 +28,9 @@ class Converted(NamedTuple):
 
 def convert(parts: list[pl.DataFrame], plans: list[Plan], source: str) -> Converted:
     def column(plan: Plan) -> tuple[pl.Series, pl.Series | None]:
-        pieces = [part.get_column(plan.column.name) for part in parts]
+        pieces = alike_runs([part.get_column(plan.column.name) for part in parts])
         values = [_values(piece, plan, source) for piece in pieces]
-        written = None
-        if _loses_text(plan):
-            written = pl.concat([piece if isinstance(piece.dtype, pl.String) else as_labels(piece) for piece in pieces])
-        return values[0] if len(values) == 1 else pl.concat(values), written
+        return alike_runs(values)[0], as_text(pieces) if _loses_text(plan) else None
 
     if sum(part.height for part in parts) < _WORTH_THREADS:
         done = list(map(column, plans))
@@ -44,7 +43,18 @@ def convert(parts: list[pl.DataFrame], plans: list[Plan], source: str) -> Conver
             midnight = series[plan.day].dt.truncate("1d").cast(pl.Int64)
             series[plan.column.name] = ((series[plan.column.name] * 1e6).round().cast(pl.Int64) + midnight).cast(TIME)
     written = {values.name: cells for values, cells in done if cells is not None}
-    return Converted(pl.DataFrame(list(series.values())), written)
+    return Converted(side_by_side(list(series.values())), written)
+
+
+def alike_runs(pieces: list[pl.Series]) -> list[pl.Series]:
+    """Neighbouring pieces of a column joined, as far as they were parsed alike: as numbers, or as text."""
+    if len(pieces) == 1:
+        return pieces
+    return [pl.concat(list(alike)) for _, alike in groupby(pieces, key=lambda piece: piece.dtype)]
+
+
+def as_text(pieces: list[pl.Series]) -> pl.Series:
+    return pl.concat([piece if isinstance(piece.dtype, pl.String) else as_labels(piece) for piece in pieces])
 
 
 def _loses_text(plan: Plan) -> bool:
@@ -73,7 +83,7 @@ def _numbers(cells: pl.Series, plan: Plan, source: str) -> pl.Series:
         return finite(cells.cast(pl.Float64))
     column = plan.column
     values = read_numbers(cells, column.style, plan.remarks)
-    if column.doubt is None and (cell := unsure_cell(cells, column.style)):
+    if column.doubt is None and (cell := plan.remarks.unsure):
         plan.column = replace(column, doubt=decimal_doubt(column.name, source, cell))
     units = [unit for unit in [column.unit, *plan.remarks.units] if unit]
     if other := next((unit for unit in units if not same_unit(unit, units[0])), None):
@@ -86,12 +96,12 @@ def _categories(cells: pl.Series, plan: Plan) -> pl.Series:
     """Spellings that differ only in case or spaces become the commonest of them."""
     if not isinstance(cells.dtype, pl.String):
         return as_labels(cells)
-    counts = cells.rename("cell").value_counts().drop_nulls().rows()
-    spellings = [cell for cell, _ in sorted(counts, key=lambda pair: (-pair[1], pair[0]))]
+    counts = {cell: count for cell, count in cells.rename("cell").value_counts().rows() if cell is not None}
+    spellings = sorted(counts, key=lambda cell: (-counts[cell], cell))
     changes = {}
     for cell, label in zip(spellings, as_labels(pl.Series(spellings, dtype=pl.String))):
         if label is None:
-            plan.remarks.add_gap(cell, next(count for other, count in counts if other == cell))
+            plan.remarks.add_gap(cell, counts[cell])
         else:
             written, label = label, plan.spellings.setdefault(key_of(label), unicodedata.normalize("NFC", label))
             if label != unicodedata.normalize("NFC", written):

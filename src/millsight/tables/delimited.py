@@ -35,7 +35,7 @@ class _TextFile:
     def __init__(self, path: Path, options: ReadOptions) -> None:
         self.source, self.options = path.name, options
         self.blocks = Blocks(path, options.get("encoding"))
-        first = next(iter(self.blocks), b"")
+        first = next(self.blocks.records(), b"")
         lines = _lines(first, HEAD_ROWS)
         if not any(line.strip() for line in lines):
             raise InputError(f"{self.source} is empty. Export it again.")
@@ -111,9 +111,9 @@ class _TextFile:
             return None
         schema = {name: pl.Float64 if name in plain else pl.String for name in self.names}
         try:
-            return pl.read_csv(
+            return pl.scan_csv(
                 block, has_header=False, separator=self.separator, schema=schema, missing_columns="insert"
-            )
+            ).collect(engine="in-memory")
         except pl.exceptions.PolarsError:
             return None
 

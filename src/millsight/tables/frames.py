@@ -12,7 +12,7 @@ from millsight.errors import InputError, listing
 from millsight.tables import limits
 from millsight.tables.dates import TIME
 from millsight.tables.header import headings
-from millsight.tables.raw import Raw
+from millsight.tables.raw import Raw, side_by_side
 
 FRAME = "the frame"
 _PART_CELLS = 4_000_000
@@ -65,7 +65,7 @@ def _of_columns(source: str, columns: list[pl.Series]) -> Raw:
         if getattr(column.dtype, "time_zone", None):
             zoned.append(column.name)
     found = headings([column.name for column in kept])
-    frame = pl.DataFrame([column.alias(heading.name) for column, heading in zip(kept, found)])
+    frame = side_by_side([column.alias(heading.name) for column, heading in zip(kept, found)])
     notes = [f"Set aside {listing(nested)}, where a cell is not one value."] if nested else []
     notes += [f"Times in {listing(zoned)} were converted to UTC."] if zoned else []
     return Raw(source, found, lambda skipped: iter([frame]), notes=notes)

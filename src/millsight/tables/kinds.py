@@ -20,13 +20,22 @@ Kind = Literal["number", "category", "time", "id", "text"]
 
 SAMPLE = 2000
 _RUN = 500
-_MOST_SPELLINGS = 300
+_MOST_SPELLINGS = 100
 
 
 def sample_of(column: pl.Series, size: int = SAMPLE) -> pl.Series:
     """Filled cells in their order: the first ones unbroken, to show a counter, and the others from all over."""
     cells = column.drop_nulls() if column.has_nulls() else column
     return cells if len(cells) <= size else cells.gather(_positions(len(cells), size))
+
+
+def samples_of(part: pl.DataFrame, size: int = SAMPLE) -> list[pl.Series]:
+    """`sample_of` for each column, at the cost of one. A column of mostly gaps is sampled apart."""
+    rows = part if part.height <= size else part[_positions(part.height, size)]
+    return [
+        sample_of(column if 2 * column.null_count() > part.height else cells, size)
+        for column, cells in zip(part.get_columns(), rows.get_columns())
+    ]
 
 
 @lru_cache(maxsize=64)
@@ -47,15 +56,18 @@ class Survey:
     def __post_init__(self) -> None:
         self.is_text = isinstance(self.sample.dtype, pl.String)
         self.role = role_of(self.heading.name)
-        values = self.sample.cast(pl.Float64, strict=False).to_numpy()
+        self.cells: list[str] = self.sample.to_list() if self.is_text else []
+        self.text = "\n".join(self.cells)
+        pointed = self.sample.str.replace(",", ".", literal=True) if "," in self.text else self.sample
+        values = pointed.cast(pl.Float64, strict=False).to_numpy()
         known = np.isfinite(values)
         self.values = values[known]
-        self.cells: list[str] = self.sample.to_list() if self.is_text else []
         if self.is_text and len(self.values) < len(values):
             self._sort(Counter(self.cells[at].strip() for at in np.flatnonzero(~known)))
         self.counts["number"] += len(self.values)
 
     def _sort(self, odd: Counter[str]) -> None:
+        """The commonest spellings all count. Of the others, some stand for the rest."""
         step = len(odd) // _MOST_SPELLINGS + 1
         for rank, (cell, count) in enumerate(odd.most_common()):
             if rank >= 20 and rank % step:
@@ -76,23 +88,27 @@ class Survey:
         """What most cells are. Words without digits may be status words that are not on the list."""
         if self.sample.dtype.is_temporal():
             return "date"
+        if not self.is_text:
+            return "number"
         counts = self.counts
         others = counts["code"] + counts["word"]
         if counts["date"] > others and counts["date"] * 2 >= counts["number"]:
             return "date"
         if counts["clock"] > max(others, counts["number"]):
             return "clock"
+        if counts["number"] >= others:
+            return "number"
         measured = counts["number"] > counts["code"] and len(set(self.values)) + len(self.numerals) >= 20
-        return "number" if counts["number"] >= others or measured else "word"
+        return "number" if measured else "word"
 
     @cached_property
     def mark(self) -> str | None:
         """The decimal mark that the column proves."""
-        return decimal_mark(self.cells) if self.is_text and self.holds == "number" and self.role != "grade" else None
+        return decimal_mark(self.text) if self.is_text and self.holds == "number" and self.role != "grade" else None
 
     @property
     def is_blank(self) -> bool:
-        return self.sample.is_empty() or (self.is_text and not any(map(str.strip, self.cells)))
+        return self.sample.is_empty() or (self.is_text and not self.text.strip())
 
     @property
     def span(self) -> tuple[float, float]:
@@ -116,11 +132,11 @@ class Survey:
             return "number"
         if role == "grade" and all(re.fullmatch(r"\d\.\d{4}|[^.,]*", cell) for cell in self.cells or map(str, values)):
             return "category"
-        whole = len(values) > 0 and not (values % 1).any() and not any(numeral.value % 1 for numeral in self.numerals)
-        if not whole:
+        whole = len(values) > 0 and not values[0] % 1 and not (values % 1).any()
+        if not whole or any(numeral.value % 1 for numeral in self.numerals):
             return "id" if role == "piece" and re.search(r"(?i)(id|no|nr|号)\.?$", self.heading.name) else "number"
         coded = self.counts["code"] > max(1, 0.05 * len(self.sample))
-        if role or coded or any(re.fullmatch(r"0\d+", cell) for cell in self.cells):
+        if role or coded or re.search(r"\n *0\d+ *\n", f"\n{self.text}\n"):
             return self._kind_of_words()
         return "id" if self._is_counter() else "number"
 
@@ -159,15 +175,9 @@ class Survey:
 
 def plain_columns(part: pl.DataFrame, raw: Raw, decimal: str | None) -> set[str]:
     """The columns that Polars can be trusted to parse as numbers in the rest of a file that starts with `part`."""
-    surveys = [Survey(heading, sample_of(cells)) for heading, cells in zip(raw.headings, part)]
-    marks = {decimal or survey.mark for survey in surveys}
+    surveys = [Survey(heading, cells) for heading, cells in zip(raw.headings, samples_of(part, _RUN))]
+    marks = {survey.mark or decimal for survey in surveys}
     if "," in marks or ("." not in marks and raw.point == "open"):
         return set()
-    bare = (survey for survey in surveys if all(not numeral.limit and not numeral.unit for numeral in survey.numerals))
-    return {
-        survey.heading.name
-        for survey in bare
-        if survey.kind == "number"
-        and survey.counts["number"] == len(survey.sample) > 0
-        and not any("," in cell for cell in survey.cells)
-    }
+    numbers = [survey for survey in surveys if survey.kind == "number" and "," not in survey.text]
+    return {survey.heading.name for survey in numbers if 0 < len(survey.values) == len(survey.sample)}

@@ -11,8 +11,9 @@ _PLAIN = (
 )
 _ATOM = (
     rf"(?:{_PLAIN}|[kmμun]?[mgnsavwjlt]|[ckfh]|°|‰|pa|nm|mj|gj|ml|min|hr|hrs|d|deg ?[cf]?|grad|in|inch|ft|lb|lbs"
-    r"|tons?|tonnes?|rad|mol|u|r|1|db|kgf|tf|kcal|(?:wt|vol|at|mass|gew)\.?[- ]?%|iu|i-units?|seconds?|minutes?|hours?|days?"
-    r"|毫米|微米|米|秒|分钟|分|小时|吨|千克|公斤|摄氏度|度|兆帕|千牛)(?:\^?-?[23]|-1)?"
+    r"|tons?|tonnes?|rad|mol|u|r|1|db|kgf|tf|kcal|(?:wt|vol|at|mass|gew)\.?[- ]?%|iu|i-units?"
+    r"|seconds?|minutes?|hours?|days?|毫米|微米|米|秒|分钟|分|小时|吨|千克|公斤|摄氏度|度|兆帕|千牛)"
+    r"(?:\^?-?[23]|-1)?"
 )
 _UNIT = re.compile(rf"{_ATOM}(?: ?[/·*.] ?{_ATOM})*")
 _BRACKETS = re.compile(r"(.*\S)\s*(?:[\[【]([^\[\]【】]+)[\]】]|[(（]([^()（）]+)[)）])", re.DOTALL)

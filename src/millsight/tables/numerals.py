@@ -26,24 +26,27 @@ _VALID = {
 }
 _PROOF = {
     mark: re.compile(
-        rf"[{mark}](?:\d{{1,2}}|\d{{4,}}|\d{{3}}[eE][-+]?\d+)(?![\d.,])|(?<![\d.,])(?:0|\d{{4,}})?[{mark}]\d{{3}}(?![\d.,])"
-        rf"|[{other}]\d{{3}}[.,]\d{{3}}|\d[ '\xa0\u202f]\d{{3}}[{mark}]\d"
+        rf"\{mark}(?:(?:\d\d?|\d{{4,}})(?![\d.,])|\d+[eE]"  # not three digits after it
+        rf"|(?:(?<![\d.,].)|(?<=0.)(?<![\d.,]0.)|(?<=\d{{4}}.)|(?<=[{other} '\xa0\u202f]\d{{3}}.))\d)"  # nor 1 to 999 before
     )
     for mark, other in _OTHER.items()
 }
+_TWICE = {mark: re.compile(rf"\{mark}\d{{3}}\{mark}\d{{3}}") for mark in _OTHER}
+_UNSURE = r"^[^\d.,]*[1-9]\d{{0,2}}[{}]\d{{3}}(?:$|[^\d.,eE])"
 
 
 @dataclass(frozen=True)
 class Style:
     """How a column writes numbers.
 
-    `thousands` holds the marks that group digits in a cell such as 1,250, and `unsure` those of which nothing is known.
-    `percent` is the value of 1%.
+    `thousands` is the mark, if any, that groups digits in a cell such as 1,250, and `unsure` holds the marks of which
+    nothing is known. `percent` is the value of 1%. `clock` says that cells such as 06:30:00 are seconds.
     """
 
     thousands: str = ""
     unsure: str = ","
     percent: float = 0.01
+    clock: bool = False
 
 
 class Numeral(NamedTuple):
@@ -54,12 +57,16 @@ class Numeral(NamedTuple):
 
 @dataclass
 class Remarks:
-    """The cells of a column that were more, or less, than a plain number or date, with their counts."""
+    """The cells of a column that were more, or less, than a plain number or date, with their counts.
+
+    `unsure` is a cell whose value depends on a mark that nothing has settled.
+    """
 
     statuses: Counter[str] = field(default_factory=Counter)
     strays: Counter[str] = field(default_factory=Counter)
     limits: Counter[str] = field(default_factory=Counter)
     units: Counter[str] = field(default_factory=Counter)
+    unsure: str | None = None
 
     def add_gap(self, cell: str, count: int) -> None:
         if cell.strip():
@@ -103,36 +110,31 @@ def parse_clock(cell: str) -> float | None:
     return hours * 3600 + int(found[2]) * 60 + float((found[3] or "0").replace(",", "."))
 
 
-def decimal_mark(cells: list[str]) -> str | None:
-    """The decimal mark that these numbers prove, if any.
+def decimal_mark(text: str) -> str | None:
+    """The decimal mark that the numbers on these lines prove, if any.
 
-    >>> decimal_mark(["1.250", "2,5"]), decimal_mark(["0.250"]), decimal_mark(["1,250", "980"])
-    (',', '.', None)
+    >>> decimal_mark("1.250\\n2,5"), decimal_mark("0.250"), decimal_mark("1.250.000"), decimal_mark("1,250\\n980")
+    (',', '.', ',', None)
     """
-    text = "\n".join(cells)
-    proven = [mark for mark in ".," if (mark in text or _OTHER[mark] in text) and _PROOF[mark].search(text)]
+    proven = [mark for mark in ".," if _PROOF[mark].search(text)]
     if len(proven) == 2:
         return max(proven, key=lambda mark: len(_PROOF[mark].findall(text)))
-    return proven[0] if proven else None
-
-
-def unsure_cell(cells: pl.Series, style: Style) -> str | None:
-    """A cell whose value depends on a mark that nothing has settled."""
-    if not style.unsure or not _holds(cells, style.unsure):
-        return None
-    found = cells.filter(cells.str.contains(rf"^[^\d.,]*[1-9]\d{{0,2}}[{style.unsure}]\d{{3}}(?:$|[^\d.,eE])"))
-    return found[0] if len(found) else None
+    return proven[0] if proven else next((_OTHER[mark] for mark in ".," if _TWICE[mark].search(text)), None)
 
 
 def read_numbers(cells: pl.Series, style: Style, remarks: Remarks) -> pl.Series:
     """Text as Float64, with gaps for what is no number. Usual spellings go in bulk, the rest once per spelling."""
     values = _usual_numbers(cells, style)
-    if values.null_count() > cells.null_count():
-        at = (values.is_null() & cells.is_not_null()).arg_true()
-        odd = cells.gather(at).rename("cell")
+    odd = cells
+    if rest := values.null_count() > cells.null_count():
+        unread = values.is_null() & cells.is_not_null()
+        odd = cells.filter(unread).rename("cell")
         meaning = {cell: _odd_number(cell, count, style, remarks) for cell, count in odd.value_counts().iter_rows()}
         if any(value is not None for value in meaning.values()):
-            values = values.scatter(at, odd.replace_strict(meaning, return_dtype=pl.Float64))
+            values = values.scatter(unread.arg_true(), odd.replace_strict(meaning, return_dtype=pl.Float64))
+    if remarks.unsure is None and ("." in style.unsure or (style.unsure and rest)):
+        suspects = cells if "." in style.unsure else odd
+        remarks.unsure = next(iter(suspects.filter(suspects.str.contains(_UNSURE.format(style.unsure)))), None)
     return finite(values)
 
 
@@ -144,26 +146,25 @@ def finite(values: pl.Series) -> pl.Series:
 
 
 def _usual_numbers(cells: pl.Series, style: Style) -> pl.Series:
-    first = "".join(cells.drop_nulls().head(20))
+    """The first cells show which clean-ups are worth a pass. Whatever they miss fails the cast, except for 1.250."""
+    first = "".join(filter(None, cells.head(50).to_list()))
     if " " in first:
         cells = cells.str.strip_chars()
-    for mark in style.thousands:
-        if (mark == "." or mark in first) and _holds(cells, mark):
-            grouped = rf"^-?[1-9][0-9]{{0,2}}(?:[{mark}][0-9]{{3}})+(?:[{_OTHER[mark]}][0-9]*)?$"
-            cells = cells.str.replace_all(mark, "", literal=True).zip_with(cells.str.contains(grouped), cells)
-    if "," not in style.thousands and "," in first:
+    mark = style.thousands
+    if mark and (mark in first or (mark == "." and "." in cells.str.join().item())):
+        grouped = rf"^[-+]?[1-9][0-9]{{0,2}}(?:[{mark}][0-9]{{3}})+(?:[{_OTHER[mark]}][0-9]*)?$"
+        cells = cells.str.replace_all(mark, "", literal=True).zip_with(cells.str.contains(grouped), cells)
+    if "," in first and "," not in mark + style.unsure:
         cells = cells.str.replace(",", ".", literal=True)
     return cells.cast(pl.Float64, strict=False)
 
 
-def _holds(cells: pl.Series, marks: str) -> bool:
-    return any(cells.str.contains(mark, literal=True).any() for mark in marks)
-
-
 def _odd_number(cell: str, count: int, style: Style, remarks: Remarks) -> float | None:
+    if style.clock and (seconds := parse_clock(cell)) is not None:
+        return seconds
     numeral = parse_number(cell, style.thousands)
     if numeral is None:
-        value = _TRUTH.get(cell.strip().lower(), parse_clock(cell))
+        value = _TRUTH.get(cell.strip().lower())
         if value is None:
             remarks.add_gap(cell, count)
         return value

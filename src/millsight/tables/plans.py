@@ -53,11 +53,9 @@ def make_plans(surveys: list[Survey], raw: Raw, options: ReadOptions) -> list[Pl
         heading = survey.heading
         style = _style(survey, marks, raw, options.get("decimal")) if survey.is_text else Style()
         unit = heading.unit or _unit_in_cells(survey)
-        column = Column(
-            heading.name, survey.kind, unit, None, heading.alias, style, survey.span, survey.holds == "clock"
-        )
+        column = Column(heading.name, survey.kind, unit, None, heading.alias, style, survey.span)
         few = survey.is_text and len(set(survey.cells)) <= 50
-        commas = "," not in style.thousands + style.unsure and any("," in cell for cell in survey.cells)
+        commas = "," not in style.thousands + style.unsure and "," in survey.text
         plans.append(Plan(column, survey.holds, few, commas))
         if survey.holds == "date":
             _settle_order(plans[-1], survey, orders, raw.source)
@@ -72,12 +70,10 @@ def _style(survey: Survey, marks: set[str], raw: Raw, decimal: str | None) -> St
     mark = survey.mark or decimal or (min(marks) if len(marks) == 1 else None)
     thousands, unsure = ("", ".,") if mark is None else ("," if mark == "." else ".", "")
     # A stored number is never spelled 18.250, so that shows text among them.
-    stored = raw.point == "certain" and not (
-        mark == "," and any(re.search(r"\.\d\d0\b|\..*,", c) for c in survey.cells)
-    )
+    stored = raw.point == "certain" and not (mark == "," and re.search(r"\.\d\d0\b|\..*,", survey.text))
     if stored or (mark is None and raw.point == "likely"):
         thousands, unsure = thousands.replace(".", ""), unsure.replace(".", "")
-    return Style(thousands, unsure, _percent(survey))
+    return Style(thousands, unsure, _percent(survey), clock=survey.holds == "clock")
 
 
 def _percent(survey: Survey) -> float:

@@ -12,11 +12,10 @@ from typing import Unpack
 import polars as pl
 
 from millsight.errors import InputError, did_you_mean
-from millsight.tables.convert import convert
+from millsight.tables.convert import alike_runs, as_text, convert
 from millsight.tables.delimited import open_text
 from millsight.tables.frames import open_frame, open_parquet
-from millsight.tables.kinds import SAMPLE, Survey, sample_of
-from millsight.tables.labels import as_labels
+from millsight.tables.kinds import SAMPLE, Survey, sample_of, samples_of
 from millsight.tables.long import long_parts, widen
 from millsight.tables.notes import describe
 from millsight.tables.options import ReadOptions, Source
@@ -24,7 +23,7 @@ from millsight.tables.plans import Plan, check_options, make_plans
 from millsight.tables.raw import Raw
 from millsight.tables.table import Table
 
-_WORTH_A_THREAD = 4_000_000
+_SMALL_FILE = 4_000_000
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
@@ -49,9 +48,9 @@ def read_table(source: Source, **options: Unpack[ReadOptions]) -> Table:
         return _whole(open_frame(source), options)
     path = Path(source)
     with _refusing(path):
-        if path.stat().st_size < _WORTH_A_THREAD:
-            return replace(_whole(_open(path, options, whole=True), options), sha256=_hash(path))
         raw = _open(path, options, whole=True)
+        if path.stat().st_size < _SMALL_FILE:
+            return replace(_whole(raw, options), sha256=_hash(path))
         with ThreadPoolExecutor(1) as pool:
             digest = pool.submit(_hash, path)
             return replace(_whole(raw, options), sha256=digest.result())
@@ -69,7 +68,7 @@ def read_batches(source: Source, rows: int = 100_000, **options: Unpack[ReadOpti
     path = Path(source)
     with _refusing(path):
         raw = _open(path, options, whole=False)
-        if path.stat().st_size < _WORTH_A_THREAD or long_parts(raw.headings):
+        if path.stat().st_size < _SMALL_FILE or long_parts(raw.headings):
             yield from _slices(read_table(path, **options), rows)
             return
         plans, digest = _plan(raw, raw.parts([]), options), _hash(path)
@@ -96,6 +95,9 @@ def _refusing(path: Path) -> Iterator[None]:
             hint = did_you_mean(path.name, beside)
             raise InputError(f"There is no file {path}. {hint if hint.endswith('?') else 'Check its name and folder.'}")
         yield
+    except UnicodeError as error:
+        remedy = "Give its encoding with --encoding, such as utf-8, gb18030 or cp1252."
+        raise InputError(f"{path.name} is not text in the encoding that it was read with. {remedy}") from error
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror or error}. Close it if it is open elsewhere.") from error
 
@@ -114,8 +116,13 @@ def _open(path: Path, options: ReadOptions, whole: bool) -> Raw:
 
 
 def _hash(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+    """In large steps, because after each one this thread waits for the interpreter."""
+    digest = hashlib.sha256()
+    with path.open("rb", buffering=0) as file:
+        buffer = memoryview(bytearray(min(path.stat().st_size, _SMALL_FILE)))
+        while size := file.readinto(buffer):
+            digest.update(buffer[:size])
+    return digest.hexdigest()
 
 
 def _whole(raw: Raw, options: ReadOptions) -> Table:
@@ -123,7 +130,8 @@ def _whole(raw: Raw, options: ReadOptions) -> Table:
     parts = list(raw.parts(skipped))
     if found := long_parts(raw.headings):
         timed = replace(raw, headings=[heading for heading in raw.headings if heading.name in found["time"]])
-        times = _table(timed, parts, _plan(timed, parts, options), [])
+        clocks = [part[[heading.name for heading in timed.headings]] for part in parts]
+        times = _table(timed, clocks, _plan(timed, clocks, options), [])
         if any(column.kind in ("time", "number") for column in times.columns.values()):
             raw = widen(replace(raw, notes=times.notes), pl.concat(parts, how="vertical_relaxed"), times, found)
             parts = list(raw.parts(skipped))
@@ -134,8 +142,8 @@ def _plan(raw: Raw, parts: Iterable[pl.DataFrame], options: ReadOptions) -> list
     samples: list[list[pl.Series]] = [[] for _ in raw.headings]
     rows = 0
     for part in parts:
-        for pieces, heading in zip(samples, raw.headings):
-            pieces.append(sample_of(part.get_column(heading.name), SAMPLE // 4 if rows else SAMPLE))
+        for pieces, cells in zip(samples, samples_of(part, SAMPLE // 4 if rows else SAMPLE)):
+            pieces.append(cells)
         rows += part.height
     surveys = [Survey(heading, _joined(pieces)) for heading, pieces in zip(raw.headings, samples) if rows]
     surveys = [survey for survey in surveys if survey.heading.named or not survey.is_blank]
@@ -147,9 +155,8 @@ def _plan(raw: Raw, parts: Iterable[pl.DataFrame], options: ReadOptions) -> list
 def _joined(pieces: list[pl.Series]) -> pl.Series:
     if len(pieces) == 1:
         return pieces[0]
-    if len({piece.dtype for piece in pieces}) > 1:
-        pieces = [piece if piece.dtype == pl.String else as_labels(piece).drop_nulls() for piece in pieces]
-    return sample_of(pl.concat(pieces))
+    runs = alike_runs(pieces)
+    return sample_of(runs[0] if len(runs) == 1 else as_text(runs))
 
 
 def _table(raw: Raw, parts: list[pl.DataFrame], plans: list[Plan], skipped: list[str]) -> Table:

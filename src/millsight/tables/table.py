@@ -10,7 +10,7 @@ from millsight.tables.dates import numbered_dates
 from millsight.tables.kinds import Kind
 from millsight.tables.labels import as_labels, label_key
 from millsight.tables.names import match_name, namesakes, seconds_in, split_unit
-from millsight.tables.numerals import Remarks, Style, read_numbers, unsure_cell
+from millsight.tables.numerals import Remarks, Style, read_numbers
 
 __all__ = ["Column", "Kind", "Table", "label_key"]
 
@@ -19,8 +19,8 @@ __all__ = ["Column", "Kind", "Table", "label_key"]
 class Column:
     """`name` is the header as written, with its unit. A `doubt` is raised when the column's values are used.
 
-    `alias` is the name that the other row of a two-row header gives. `style`, `span` (of the numbers in the whole
-    file) and `clock` (the cells are times of day) let every batch of a file be read alike as another kind.
+    `alias` is the name that the other row of a two-row header gives. `style` and `span` (of the numbers in the whole
+    file) let every batch of a file be read alike as another kind.
     """
 
     name: str
@@ -30,7 +30,6 @@ class Column:
     alias: str | None = None
     style: Style = field(default_factory=Style, repr=False)
     span: tuple[float, float] = field(default=(np.nan, np.nan), repr=False, compare=False)
-    clock: bool = field(default=False, repr=False)
 
 
 @dataclass
@@ -101,7 +100,7 @@ class Table:
         times: pl.Series | None = self.frame.get_column(column.name)
         if column.kind != "time":
             values = self.numbers(name)
-            if column.clock:
+            if column.style.clock:
                 values[~np.isnan(values)] = np.unwrap(values[~np.isnan(values)], period=86_400)
             elapsed = column.unit is not None and not column.span[0] > 9e8
             times = None if elapsed else numbered_dates(pl.Series(values, nan_to_null=True), column.span)
@@ -118,9 +117,9 @@ class Table:
 
     def _as_numbers(self, column: Column) -> pl.Series:
         cells, remarks = self.labels(column.name), Remarks()
-        if cell := unsure_cell(cells, column.style):
-            raise InputError(decimal_doubt(column.name, self.source, cell))
         values = read_numbers(cells, column.style, remarks)
+        if remarks.unsure:
+            raise InputError(decimal_doubt(column.name, self.source, remarks.unsure))
         if remarks.strays:
             at = cells.is_in(list(remarks.strays)).arg_max() or 0
             place = f"Row {self.first_row + at + 1:,} of {column.name!r} in {self.source}"
