@@ -1,6 +1,6 @@
 """The typed table that every job starts from."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import polars as pl
@@ -51,6 +51,15 @@ class Table:
 
     def __len__(self) -> int:
         return self.frame.height
+
+    def take(self, rows: np.ndarray) -> "Table":
+        """The same table with only these rows."""
+        return replace(self, frame=self.frame[rows], written={name: cells[rows] for name, cells in self.written.items()})
+
+    def cells(self, name: str) -> pl.Series:
+        """A column to copy into output. Dates whose day and month are in doubt stay as they were written."""
+        column = self.columns[self.find(name)]
+        return (self.labels(name) if column.doubt or column.name in self.written else self.frame[column.name]).alias(column.name)
 
     def match(self, name: str, unit: str | None = None) -> str | None:
         """The column that a user or a model means by `name`, if there is one. It never has another stated unit."""

@@ -7,7 +7,9 @@ from typing import Self
 import numpy as np
 import polars as pl
 
+from millsight.errors import InputError
 from millsight.methods.arrays import Flags, Floats
+from millsight.tables.names import namesakes
 from millsight.tables.table import Table, label_key
 
 UNSEEN = -1.0
@@ -59,7 +61,16 @@ class Encoder:
         return Encoder([self.inputs[index] for index in indices])
 
     def absent(self, table: Table) -> list[str]:
-        return [name for name in self.names if table.match(name) is None]
+        """The inputs that a table lacks. One that is there in another unit, or twice, is an error."""
+        missing = [column for column in self.inputs if table.match(column.name, column.unit) is None]
+        for column in missing:
+            if namesakes(column.name, table.columns):
+                found = table.columns[table.find(column.name)]
+                raise InputError(
+                    f"{found.name!r} of {table.source} is in {found.unit}, and the model takes it in {column.unit}. "
+                    "Convert the column, or correct its unit."
+                )
+        return [column.name for column in missing]
 
     def encode(self, table: Table) -> Floats:
         """Rows by inputs, matched by name. Gaps and absent columns are NaN."""

@@ -81,7 +81,7 @@ class Model(ABC):
         scores = self.score_rows(self.rows_of(table, note), state)
         named = {table.match(name) for name in [*self.carried, self.time] if name}
         kept = [
-            table.frame[name].alias(f"{name} (input)" if name in scores else name)
+            table.cells(name).alias(f"{name} (input)" if name in scores else name)
             for name, column in table.columns.items()
             if column.kind in ("id", "time") or name in named
         ]
