@@ -20,6 +20,7 @@ class Blocks:
 
     def __init__(self, path: Path, encoding: str | None) -> None:
         self.path, self.encoding = path, encoding
+        self.small = path.stat().st_size <= FIRST_BLOCK
         if encoding is not None:
             try:
                 "".encode(encoding)
@@ -30,7 +31,7 @@ class Blocks:
     def __iter__(self) -> Iterator[bytes]:
         """The next block is read while the caller parses this one."""
         blocks = self.records()
-        if self.path.stat().st_size <= FIRST_BLOCK:
+        if self.small:
             yield from blocks
             return
         with ThreadPoolExecutor(1) as pool:
@@ -46,7 +47,9 @@ class Blocks:
                 lone_returns = re.search(rb"\r[^\r\n]", chunk) is not None
                 chunk = chunk.removeprefix(codecs.BOM_UTF8)
             block = rest + (re.sub(rb"\r(?!\n)", b"\n", chunk) if lone_returns else chunk)
-            end = _end_of_records(block)
+            if self.small and block and not block.endswith(b"\n"):
+                block += b"\n"
+            end = len(block) if self.small else _end_of_records(block)
             block, rest = block[:end], block[end:]
             if len(rest) > limits.LINE_BYTES:
                 raise InputError(f"{self.path.name} has a line of over {limits.LINE_BYTES:,} bytes, so it is no table.")

@@ -72,20 +72,23 @@ def _totals(part: pl.DataFrame) -> list[int]:
 
 def _is_footer(part: pl.DataFrame) -> bool:
     """Whether the last row is a line of statistics, or a remark such as "Checked by: ..."."""
-    filled = [(at, cell) for at, cell in enumerate(_cells(part, -1)) if cell]
-    at, first = filled[0]
-    above = part.to_series(at).head(-1).drop_nulls().tail(1000).cast(pl.String)
-    if is_value(first) or first in above:
+    last, model = _cells(part, -1), _cells(part, 0)
+    at, first = next((at, cell) for at, cell in enumerate(last) if cell)
+    if is_value(first) or any(model[:at]):
+        return re.match(TOTAL, first) is not None
+    if first in part.to_series(at).head(-1).tail(1000).cast(pl.String):
         return False
-    if STATISTIC.fullmatch(fold(first)) or re.match(TOTAL, first) or first.startswith("```"):
+    if re.match(TOTAL, first) or first.startswith("```"):
         return True
-    if part.width < 2 or any(
-        re.search("[ :：]", cell) and not is_value(cell) for cell in above.tail(_FOOTER_ROWS * 2)[:3]
-    ):
+    if STATISTIC.fullmatch(fold(first)):
+        # Under High and Low, "Average" is a class.
+        return bool(re.search(r"\d", model[at])) or any(above and not cell for above, cell in zip(model, last))
+    if part.width < 2 or (re.search("[ :：]", model[at]) and not is_value(model[at])):
         return False
+    filled = list(filter(None, last))
     if len(filled) == 1:
-        return bool(re.search("[ :：]", first)) or (len(above) > 0 and all(map(is_value, above.head(3))))
-    return first.endswith((":", "：")) or all(re.search("[:：]", cell) and not is_value(cell) for _, cell in filled)
+        return bool(re.search("[ :：]", first)) or (is_value(model[at]) and not re.search(r"\d", first))
+    return first.endswith((":", "：")) or all(re.search("[:：]", cell) and not is_value(cell) for cell in filled)
 
 
 def _is_unlabelled_total(part: pl.DataFrame) -> bool:

@@ -2,10 +2,10 @@
 
 import csv
 import re
-from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
+from statistics import multimode
 
 import polars as pl
 
@@ -75,10 +75,9 @@ class _TextFile:
             rows[0] = []
         header = find_header(rows)
         if header.rows:
-            # Cells beyond the header are a sign of a separator inside a cell, unless every row has them.
+            # Filled cells beyond the header show a separator inside a cell, and must fail the parse.
             named = max(len(row) for row in rows[: header.start])
-            usual = min((len(row) for row in rows[header.start :][:12] if any(row)), default=0)
-            width = max(named, usual)
+            width = named if any(any(row[named:]) for row in rows) else len(header.headings)
             header = replace(header, headings=header.headings[:width], rows=[row[:width] for row in header.rows])
         return header, ends[header.start]
 
@@ -98,7 +97,7 @@ class _TextFile:
                 part = self._parse_patiently(block, line) if part is None else part
                 plain = {name for name in plain if _is_plain(part[name])}
             start, line = line, line + part.height
-            previous = data_rows(_unescaped(part) if b"'" in block else part, self.header, skipped)
+            previous = data_rows(_unescaped(part, block), self.header, skipped)
             if self.spaced and previous.to_series(-1).has_nulls():
                 self._refuse_short_line(part, start)
             yield previous
@@ -154,14 +153,17 @@ def _lines(block: bytes, most: int = -1) -> list[str]:
 
 def _titles_as_one_cell(rows: list[list[str]]) -> list[list[str]]:
     """Spaces cut a title into words. It shows by having another number of them than the rows have cells."""
-    width = Counter(len(row) for row in rows[len(rows) // 2 :] if row).most_common(1)
+    width = max(multimode(len(row) for row in rows[len(rows) // 2 :] if row), default=0)
     rows = [row[1:] if row[:1] == ["#"] else row for row in rows]
-    return [row if not width or len(row) == width[0][0] else [" ".join(row)] for row in rows]
+    return [row if len(row) == width else [" ".join(row)] for row in rows]
 
 
 def _is_plain(cells: pl.Series) -> bool:
     return cells.cast(pl.Float64, strict=False).null_count() == cells.null_count()
 
 
-def _unescaped(part: pl.DataFrame) -> pl.DataFrame:
-    return part.with_columns(pl.col(pl.String).str.replace(_ESCAPED, "${1}"))
+def _unescaped(part: pl.DataFrame, block: bytes) -> pl.DataFrame:
+    """Undo the two ways of keeping a cell as text in Excel: ="0012" and a leading apostrophe."""
+    if b'"' in block and b'="' in block:
+        part = part.with_columns(pl.col(pl.String).str.replace('^="([^"]*)"$', "${1}"))
+    return part.with_columns(pl.col(pl.String).str.replace(_ESCAPED, "${1}")) if b"'" in block else part

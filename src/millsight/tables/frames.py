@@ -58,10 +58,10 @@ def _of_columns(source: str, columns: list[pl.Series]) -> Raw:
     limits.check_size(source, 0, len(columns))
     kept, nested, zoned = [], [], []
     for column in columns:
-        if (plain := _plain(column)) is None:
+        if (plain := _plain(column.alias("cell"))) is None:
             nested.append(column.name)
             continue
-        kept.append(plain)
+        kept.append(plain.alias(column.name))
         if getattr(column.dtype, "time_zone", None):
             zoned.append(column.name)
     found = headings([column.name for column in kept])

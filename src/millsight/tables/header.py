@@ -46,6 +46,8 @@ def is_value(cell: str) -> bool:
 
 def headings(names: Sequence[str], units: Sequence[str] = (), aliases: Sequence[str] = ()) -> list[Heading]:
     """Distinct headings: a blank name becomes `column_3`, and a second `Temp` becomes `Temp_2`."""
+    # Polars, here and in users' own code, would take these for patterns.
+    names = [f"{name}_" if name == "*" or (name[:1], name[-1:]) == ("^", "$") else name for name in names]
     made, taken, copies = [], set(names), Counter[str]()
     for at, written in enumerate(names):
         name = stem = written or f"column_{at + 1}"
@@ -114,7 +116,7 @@ class _Head:
             if not self._is_names(at):
                 fullest_data = max(fullest_data, self.filled[at] if self._count(at, "v") else 0)
             elif self.filled[at] > (0 if best is None else self.filled[best]) and (
-                self.filled[at] > fullest_data or (best is None and self.filled[at] == fullest_data <= 2)
+                self.filled[at] > fullest_data or (best is None and self._ends_preamble(at, fullest_data))
             ):
                 best = at
         if best is not None and (self.filled[best] > self.used / 2 or self.filled[best] > 2):
@@ -127,7 +129,8 @@ class _Head:
         named = [anchor]
         while len(named) < 3 and named[0] > 0 and self._is_group(named[0] - 1, named[0]):
             named.insert(0, named[0] - 1)
-        if len(named) > 1 and self._is_units(anchor):
+        # C, S, N and V are elements under the names of groups, and units under a name each.
+        if len(named) > 1 and self._is_units(anchor) and self.filled[anchor - 1] >= self.filled[anchor] - 1 > 0:
             return named[:-1], [anchor]
         for below in range(anchor + 1, min(anchor + 4, len(self.rows))):
             if self._is_units(below):
@@ -155,11 +158,23 @@ class _Head:
     def _count(self, at: int, shape: str) -> int:
         return sum(self.shapes[at][column] == shape for column in self.numeric)
 
+    def _ends_preamble(self, at: int, fullest: int) -> bool:
+        """Whether names follow lines of keys and values that are as wide as the table."""
+        distinct_words = self.shapes[at].count("w") == self.filled[at] and not _repeats(self.rows[at])
+        return at < 30 and self.filled[at] == fullest and distinct_words and not self._is_like_next(at)
+
+    def _is_like_next(self, at: int) -> bool:
+        """Whether a row has an ID or code like the next one's, and so is data whatever its other cells say."""
+        pairs = zip(self.rows[at], self.rows[at + 1] if at + 1 < len(self.rows) else [])
+        return any(re.search(r"\d", one) and re.sub(r"\d+", "", one) == re.sub(r"\d+", "", two) for one, two in pairs)
+
     def _is_remark(self, row: list[str]) -> bool:
+        if row[0].endswith((":", "：")):
+            return True
         return row[0].startswith(("```", "# ")) and sum(map(bool, row)) <= max(1, min(2, self.used - 1))
 
     def _is_names(self, at: int) -> bool:
-        return self._count(at, "w") > self._count(at, "v") and not self.rows[at][0].endswith((":", "："))
+        return self._count(at, "w") > self._count(at, "v")
 
     def _is_numbered_names(self, at: int) -> bool:
         """Whether a row of mostly numbers is a header: positions or times that rise as no row below does."""
@@ -203,7 +218,7 @@ class _Head:
         above = self.rows[at - 1]
         wanting = _repeats(above) or not all(above[column] for column in self.numeric[1:])
         distinct = len(set(words)) > max(1, len(self.numeric) / 2) or any(map(_IBA_CHANNEL.fullmatch, above))
-        return "v" not in self.shapes[at] and bool(words) and (wanting or distinct)
+        return "v" not in self.shapes[at] and bool(words) and (wanting or distinct) and not self._is_like_next(at)
 
 
 def _names(rows: list[list[str]]) -> tuple[list[str], list[str]]:

@@ -135,10 +135,19 @@ class Survey:
         whole = len(values) > 0 and not values[0] % 1 and not (values % 1).any()
         if not whole or any(numeral.value % 1 for numeral in self.numerals):
             return "id" if role == "piece" and re.search(r"(?i)(id|no|nr|号)\.?$", self.heading.name) else "number"
-        coded = self.counts["code"] > max(1, 0.05 * len(self.sample))
-        if role or coded or re.search(r"\n *0\d+ *\n", f"\n{self.text}\n"):
+        if role or self._is_coded():
             return self._kind_of_words()
         return "id" if self._is_counter() else "number"
+
+    def _is_coded(self) -> bool:
+        """Whether whole numbers are padded with zeros, or are a few grades among others such as 316L."""
+        if not self.is_text:
+            return False
+        padded = len(re.findall(r"\n *0\d+ *(?=\n)", f"\n{self.text}\n"))
+        if padded and (5 * padded > len(self.cells) or len(set(map(len, self.cells))) == 1):
+            return True
+        few = self.counts["code"] > 0 and len(set(self.cells)) <= min(12, len(self.cells) / 2)
+        return few and re.search(r"(?m)^(?:\d+[A-Za-z]|[A-Za-z]+\d)\w*$", self.text) is not None
 
     def _is_numbered_date(self) -> bool:
         if self.role not in ("moment", "clock", "duration"):
@@ -153,7 +162,7 @@ class Survey:
     def _is_counter(self) -> bool:
         """Whether whole numbers count the rows, are serials that only rise, or are too long to be measured."""
         values = self.values
-        if values.max() >= 1e15:
+        if values.min() >= 1e9 and (values % 10).any():
             return True
         if len(values) < (10 if self.heading.named else 3):
             return False

@@ -9,7 +9,7 @@ import polars as pl
 from millsight.errors import InputError, counted, listing
 from millsight.tables import limits
 from millsight.tables.dates import TIME
-from millsight.tables.header import Heading, headings
+from millsight.tables.header import Heading, headings, is_value
 from millsight.tables.labels import as_labels
 from millsight.tables.names import fold, split_unit
 from millsight.tables.raw import Raw
@@ -25,7 +25,7 @@ _PARTS = {
     "quality": r"validity|(?:opc)?quality(?:code)?|dataintegrity|status|(?:is)?good|questionable"
     r"|qualität|质量码?|品质|状态",
     "unit": r"units?|uom|engunits|einheit|单位",
-    "extra": r"timems|flags|substituted|annotated|annotations?|descript(?:ion|or)|datevalue|qualitydetail"
+    "extra": r"flags|substituted|annotated|annotations?|descript(?:ion|or)|datevalue|qualitydetail"
     r"|描述|id|index",
 }
 _GOOD = r"(?i)^(?:good|ok|gut|true|valid|normal|正常|良?好)"
@@ -38,12 +38,24 @@ def long_parts(found: list[Heading]) -> dict[str, list[str]] | None:
         return None
     parts: dict[str, list[str]] = {part: [] for part in [*_PARTS, "key"]}
     for heading in found:
-        word = re.sub(r"[\s_.-]", "", fold(heading.name if heading.name == "Time_ms" else split_unit(heading.name)[0]))
+        word = re.sub(r"[\s_.-]", "", fold(split_unit(heading.name)[0]))
         part = next((part for part, pattern in _PARTS.items() if re.fullmatch(pattern, word)), None)
         if part is None and heading.named and role_of(heading.name) != "piece":
             return None
         parts[part or ("key" if heading.named else "extra")].append(heading.name)
     return parts if parts["tag"] and parts["time"] and parts["value"] and len(parts["key"]) < 2 else None
+
+
+def is_long(cells: pl.DataFrame, typed: Table, parts: dict[str, list[str]]) -> bool:
+    """Whether the cells bear the header out. Under "name, date, value" each row may be a coil of its own."""
+    if not any(column.kind in ("time", "number") for column in typed.columns.values()):
+        return False
+    name = parts["tag"][0]
+    if re.search("(?i)tag|var", name):
+        return True
+    tags = as_labels(cells[name]).drop_nulls()
+    repeated = 2 * tags.n_unique() <= len(tags) or typed.frame.n_unique() == 1 < len(tags)
+    return repeated and not all(map(is_value, tags.head(20)))
 
 
 def widen(raw: Raw, cells: pl.DataFrame, typed: Table, parts: dict[str, list[str]]) -> Raw:
@@ -115,7 +127,7 @@ def _is_bad(name: str, flags: pl.Series) -> pl.Series:
         good = codes == 1
     elif codes.is_between(128, 255).any():
         # The two top bits of an OPC quality byte: 11 is good, and to WinCC so is 10.
-        good = codes.is_between(128 if codes.mode().min() < 192 else 192, 255)  # type: ignore[operator]
+        good = codes.is_between(128 if codes.drop_nulls().mode().min() < 192 else 192, 255)  # type: ignore[operator]
     else:
         # Systems disagree on whether 0, 1 or 100 is good, but agree that most values are.
         usual = codes.filter(codes.is_in([0, 1, 3, 100])).mode().max()

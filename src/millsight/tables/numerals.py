@@ -24,10 +24,11 @@ _VALID = {
     mark: re.compile(rf"(?:\d*|[1-9]\d{{0,2}}([{other} '])\d{{3}}(?:\1\d{{3}})*)(?:[{mark}]\d*)?")
     for mark, other in _OTHER.items()
 }
+# A thousands mark has three digits after it and 1 to 999 before it.
 _PROOF = {
     mark: re.compile(
-        rf"\{mark}(?:(?:\d\d?|\d{{4,}})(?![\d.,])|\d+[eE]"  # not three digits after it
-        rf"|(?:(?<![\d.,].)|(?<=0.)(?<![\d.,]0.)|(?<=\d{{4}}.)|(?<=[{other} '\xa0\u202f]\d{{3}}.))\d)"  # nor 1 to 999 before
+        rf"\{mark}(?:(?:\d\d?|\d{{4,}})(?![\d.,])|\d+[eE]"
+        rf"|(?:(?<![\d.,].)|(?<=0.)(?<![\d.,]0.)|(?<=\d{{4}}.)|(?<=[{other} '\xa0\u202f]\d{{3}}.))\d)"
     )
     for mark, other in _OTHER.items()
 }

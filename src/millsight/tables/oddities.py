@@ -93,4 +93,7 @@ def frozen_stretch(values: np.ndarray) -> tuple[int, int] | None:
     usual = np.quantile(lengths, 0.9, method="lower")
     if lengths[longest] < max(15, 2 * usual * np.log(len(starts))):
         return None
+    # A limit or a standard size comes back again and again.
+    if np.mean(values[known[starts]] == values[known[starts[longest]]]) > max(0.02, 3 / len(starts)):
+        return None
     return int(known[starts[longest]]), int(known[starts[longest] + lengths[longest] - 1])

@@ -52,15 +52,15 @@ def make_plans(surveys: list[Survey], raw: Raw, options: ReadOptions) -> list[Pl
     for survey in surveys:
         heading = survey.heading
         style = _style(survey, marks, raw, options.get("decimal")) if survey.is_text else Style()
-        unit = heading.unit or _unit_in_cells(survey)
+        unit = None if survey.kind == "time" else heading.unit or _unit_in_cells(survey)
         column = Column(heading.name, survey.kind, unit, None, heading.alias, style, survey.span)
         few = survey.is_text and len(set(survey.cells)) <= 50
         commas = "," not in style.thousands + style.unsure and "," in survey.text
         plans.append(Plan(column, survey.holds, few, commas))
         if survey.holds == "date":
             _settle_order(plans[-1], survey, orders, raw.source)
-        elif survey.holds == "number" and survey.kind == "category" and survey.counts["code"]:
-            plans[-1].notes.append(f"{heading.name!r} mixes numbers and codes, so it was read as a category.")
+        elif survey.kind == "category" and survey.role != "grade" and 3 * survey.counts["number"] > len(survey.sample):
+            plans[-1].notes.append(f"{heading.name!r} was read as a category, because its numbers look like codes.")
     _pair_clocks(plans, surveys)
     return plans
 
@@ -124,5 +124,5 @@ def _pair_clocks(plans: list[Plan], surveys: list[Survey]) -> None:
         for other in (near for near in (at - 1, at + 1) if 0 <= near < len(plans)):
             if surveys[other].holds == "date" and plan.day is None:
                 day = plans[other].column
-                plan.day, plan.column = day.name, Column(plan.column.name, "time", doubt=day.doubt)
+                plan.day, plan.column = day.name, replace(plan.column, kind="time", unit=None, doubt=day.doubt)
                 plan.notes.append(f"The times in {plan.column.name!r} take their day from {day.name!r}.")

@@ -16,7 +16,7 @@ from millsight.tables.convert import alike_runs, as_text, convert
 from millsight.tables.delimited import open_text
 from millsight.tables.frames import open_frame, open_parquet
 from millsight.tables.kinds import SAMPLE, Survey, sample_of, samples_of
-from millsight.tables.long import long_parts, widen
+from millsight.tables.long import is_long, long_parts, widen
 from millsight.tables.notes import describe
 from millsight.tables.options import ReadOptions, Source
 from millsight.tables.plans import Plan, check_options, make_plans
@@ -132,8 +132,9 @@ def _whole(raw: Raw, options: ReadOptions) -> Table:
         timed = replace(raw, headings=[heading for heading in raw.headings if heading.name in found["time"]])
         clocks = [part[[heading.name for heading in timed.headings]] for part in parts]
         times = _table(timed, clocks, _plan(timed, clocks, options), [])
-        if any(column.kind in ("time", "number") for column in times.columns.values()):
-            raw = widen(replace(raw, notes=times.notes), pl.concat(parts, how="vertical_relaxed"), times, found)
+        cells = pl.concat(parts, how="vertical_relaxed")
+        if is_long(cells, times, found):
+            raw = widen(replace(raw, notes=times.notes), cells, times, found)
             parts = list(raw.parts(skipped))
     return _table(raw, parts, _plan(raw, parts, options), skipped)
 

@@ -30,7 +30,8 @@ def find_separator(lines: list[str]) -> str | None:
     bare = [re.sub(_QUOTED, "0", line) if '"' in line else line for line in lines]
     body = bare[len(bare) // 2 :]
     found = [mark for mark in "\t;|," if 2 * sum(mark in line for line in body) >= len(body)]
-    if found == [","] and all(is_value(cell) for line in body for cell in line.split() if "," in cell):
+    commas = (cell for line in body for cell in line.split() if "," in cell)
+    if found == [","] and all(cell == cell.strip(",") and is_value(cell) for cell in commas):
         if all(len(line.split()) > 1 for line in body):
             return SPACES
         if "," not in lines[0] and len(lines[0].split()) < 4 and all(map(is_value, lines[1:])):

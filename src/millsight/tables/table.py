@@ -9,7 +9,7 @@ from millsight.errors import InputError, did_you_mean, listing
 from millsight.tables.dates import numbered_dates
 from millsight.tables.kinds import Kind
 from millsight.tables.labels import as_labels, label_key
-from millsight.tables.names import match_name, namesakes, seconds_in, split_unit
+from millsight.tables.names import match_name, namesakes, same_unit, seconds_in, split_unit
 from millsight.tables.numerals import Remarks, Style, read_numbers
 
 __all__ = ["Column", "Kind", "Table", "label_key"]
@@ -54,16 +54,20 @@ class Table:
 
     def take(self, rows: np.ndarray) -> "Table":
         """The same table with only these rows."""
-        return replace(self, frame=self.frame[rows], written={name: cells[rows] for name, cells in self.written.items()})
+        return replace(
+            self, frame=self.frame[rows], written={name: cells[rows] for name, cells in self.written.items()}
+        )
 
     def cells(self, name: str) -> pl.Series:
         """A column to copy into output. Dates whose day and month are in doubt stay as they were written."""
         column = self.columns[self.find(name)]
-        return (self.labels(name) if column.doubt or column.name in self.written else self.frame[column.name]).alias(column.name)
+        return (self.labels(name) if column.doubt or column.name in self.written else self.frame[column.name]).alias(
+            column.name
+        )
 
     def match(self, name: str, unit: str | None = None) -> str | None:
         """The column that a user or a model means by `name`, if there is one. It never has another stated unit."""
-        if name in self.columns and unit is None:
+        if name in self.columns and same_unit(unit, self.columns[name].unit):
             return name
         units = {column.name: column.unit for column in self.columns.values()}
         if namesakes(name, units):

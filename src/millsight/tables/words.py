@@ -69,6 +69,8 @@ def role_of(name: str) -> Role | None:
     >>> [role_of(name) for name in ("CoilID", "furnace_no", "牌号", "heating time", "coil weight")]
     ['piece', 'label', 'grade', 'duration', None]
     """
+    if split_unit(name)[0] == "NO":  # the gas
+        return None
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", split_unit(name)[0][:200])
     words = " ".join(re.split(r"[\s_.\-/]+", fold(spaced))).strip()
     return next((role for role, pattern in _ROLES.items() if re.fullmatch(pattern, words)), None)
