@@ -1,0 +1,121 @@
+"""The steps of `track`."""
+
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from millsight.errors import InputError, counted
+from millsight.jobs.shared.model import Rows
+from millsight.jobs.shared.progress import say
+from millsight.jobs.shared.result import Result
+from millsight.jobs.shared.run import Run
+from millsight.jobs.track import findings
+from millsight.jobs.track.charts import Series
+from millsight.jobs.track.inputs import choose_tags, tag_names
+from millsight.jobs.track.model import TrackModel
+from millsight.jobs.track.order import check_order
+from millsight.jobs.track.replay import Replay, replay
+from millsight.jobs.track.report import track_page
+from millsight.jobs.track.timeline import FEWEST_MEASUREMENTS, Delay, Timeline
+from millsight.methods.arrays import Array, Floats
+from millsight.methods.sensing.tuning import choose_settings
+from millsight.methods.sensing.warmup import WarmUp
+from millsight.tables.options import Source
+from millsight.tables.table import Table
+
+
+def run_track(
+    run: Run, data: Source, target: str, wait: object, on_arrival: bool, first_rows: int | None, time: str | None
+) -> Result:
+    delay, table = Delay.parse(wait), run.read(data)
+    target = table.find(target)
+    time, seconds = _times(run, table, time, delay)
+    clock = seconds if delay.timed and seconds is not None else np.arange(len(table), dtype=float)
+    timeline, warmup = _warm_up(
+        run, table, target, Timeline(table.numbers(target), clock, delay, on_arrival), first_rows
+    )
+    known = timeline.known_within(warmup)
+    encoder, tags, copies = choose_tags(run, table, warmup, known, [target, time])
+    rows = Rows(encoder.encode(table), seconds, timeline.measured)
+
+    say("Choosing lags, kernel and regularisation ...")
+    early = WarmUp(tags.of(rows.values[:warmup]), known, run.paper)
+    settings = choose_settings(early)
+    sensor = early.sensor(settings, timeline.awaited())
+    model = TrackModel(encoder=encoder, time=time, learns_from=target, tags=tags, timed=delay.timed, sensor=sensor)
+    state = model.new_state()
+    replayed = replay(model, state, rows, warmup)
+
+    truth, names = timeline.truth(), tag_names(encoder, tags)
+    judged = findings.Judged.of(replayed, target, truth[warmup:], timeline.last_known()[warmup:])
+    found: dict[str, Any] = {
+        "target": target,
+        "unit": table.columns[target].unit,
+        "delay": delay.text,
+        "features": names,
+        "copies": copies,
+        "warmup": {"rows": warmup, "measurements": len(known.at), "regimes": replayed.first_regimes},
+        "validation": judged.validation(replayed.doubted - warmup),
+        "settings": findings.chosen(settings, names, state.sensor.blend.shares()),
+        "regimes": findings.regimes(replayed, judged, tags.of(rows.values[warmup:]), names, warmup),
+        "regimes_founded": int(state.sensor.clusters.founded[0]) - replayed.first_regimes,
+    }
+    if gaps := int(np.count_nonzero(replayed.columns["missing_inputs"])):
+        run.note(f"An input is missing in {counted(gaps, 'predicted row')}. Its last value stood in.")
+    page = track_page(found, Series(_axis(table, time)[warmup:], truth[warmup:], replayed.columns, judged))
+    predictions = _predictions(table, time, target, truth, replayed)
+    return run.finish(found, page, {"predictions": predictions}, model.with_state(state))
+
+
+def _times(run: Run, table: Table, time: str | None, delay: Delay) -> tuple[str | None, Floats | None]:
+    if time is None:
+        ignored = {table.find(name) for name in run.ignore}
+        dated = [name for name, column in table.columns.items() if column.kind == "time" and name not in ignored]
+        time = next((name for name in dated if delay.timed or not table.columns[name].doubt), None)
+    if time is None:
+        if delay.timed:
+            raise InputError(f"A delay of {delay.text} needs times. Name a column of {table.source} with --time.")
+        return None, None
+    time = table.find(time)
+    seconds = np.array(table.seconds(time))
+    check_order(seconds, table.source, time, run.note)
+    return time, seconds
+
+
+def _warm_up(run: Run, table: Table, target: str, timeline: Timeline, given: int | None) -> tuple[Timeline, int]:
+    timeline = timeline.without_repeats(timeline.warmup(given))
+    if timeline.held:
+        run.note(f"{target!r} repeats its value until the next measurement, so only its changes count as measurements.")
+    warmup = timeline.warmup(given)
+    known, where = timeline.known_within(warmup).values, f"{target!r} of {table.source}"
+    if len(known) < FEWEST_MEASUREMENTS:
+        raise InputError(
+            f"With a delay of {timeline.delay.text}, {where} has {counted(len(known), 'measurement')} known within "
+            f"the first {counted(warmup, 'row')}, and the warm-up needs {FEWEST_MEASUREMENTS}. "
+            "Check --delay, raise --warmup, or give a longer file."
+        )
+    if known.min() == known.max():
+        raise InputError(f"{where} does not change in the first {warmup:,} rows. Raise --warmup, or check --target.")
+    if np.isnan(timeline.truth()[warmup:]).all():
+        raise InputError(f"{where} has no measurement after row {warmup:,} to judge the sensor by. Lower --warmup.")
+    return timeline, warmup
+
+
+def _axis(table: Table, time: str | None) -> Array:
+    """Dates if every row has one and they never step back, else row numbers."""
+    if time and table.columns[time].kind == "time" and not table.frame[time].null_count():
+        dates = table.frame[time]
+        if dates.is_sorted():
+            return dates.to_numpy()
+    return np.arange(1, len(table) + 1)
+
+
+def _predictions(table: Table, time: str | None, target: str, truth: Floats, replayed: Replay) -> pl.DataFrame:
+    """A row for each row of the file, with blanks for the warm-up."""
+    scores = pl.DataFrame(replayed.columns)
+    scores = pl.concat([scores.clear(len(table) - len(scores)), scores])
+    kept = [name for name, column in table.columns.items() if column.kind in ("id", "time") or name == time]
+    given = [table.cells(name) for name in kept if name != target] + [pl.Series(target, truth, nan_to_null=True)]
+    renamed = [one.alias(f"{one.name} (input)") if one.name in scores.columns else one for one in given]
+    return pl.DataFrame(renamed + scores.get_columns())

@@ -1,0 +1,59 @@
+"""Replaying a file through the sensor, with the simpler methods beside it."""
+
+from copy import deepcopy
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from millsight.jobs.shared.model import Rows
+from millsight.jobs.shared.progress import counting
+from millsight.jobs.track.model import Stream, TrackModel
+from millsight.methods.arrays import Array, Floats, Ints
+from millsight.methods.sensing.frozen import frozen_answers
+from millsight.methods.sensing.sensor import Sensor, Trace
+from millsight.methods.threads import blocks, parallel_map
+
+_BATCH = 20_000
+
+
+@dataclass
+class Replay:
+    """What happened after the warm-up. `baselines` are predictions, and `doubted` counts rows from the file's first."""
+
+    columns: dict[str, Array]
+    baselines: dict[str, Floats]
+    doubted: Ints
+    first_regimes: int
+
+
+def replay(model: TrackModel, state: Stream, rows: Rows, warmup: int) -> Replay:
+    """Fit the clusters' models on the warm-up rows, then predict each later row before learning from it."""
+    for block in blocks(warmup, _BATCH):
+        model.advance(_part(rows, block), state, recluster=False)
+    frozen, later = deepcopy(state.sensor), _part(rows, slice(warmup, None))
+    columns, baselines, doubted = [], [], []
+    batches = blocks(len(later.values), _BATCH)
+    for block in counting(batches, "Replaying", len(batches)):
+        trace = model.advance(_part(later, block), state)
+        parts = parallel_map(partial(_baselines, frozen, trace), blocks(len(trace.features), _BATCH // 20))
+        columns.append(model.columns(trace))
+        baselines.append(_joined(parts))
+        doubted.append(trace.arrivals.rows[trace.trust == 0])
+    return Replay(_joined(columns), _joined(baselines), np.concatenate(doubted), int(frozen.clusters.founded[0]))
+
+
+def _baselines(frozen: Sensor, trace: Trace, block: slice) -> dict[str, Floats]:
+    """Each is held within the same bounds as the sensor."""
+    unchanged, weighted = frozen_answers(frozen, trace.scaled[block], trace.features[block])
+    answers = {"frozen": unchanged, "global": trace.kernel_answers[1, block], "weighted": weighted}
+    low, high = trace.linear_answers[1:, block]
+    return {name: frozen.in_units(np.clip(values, low, high)) for name, values in answers.items()}
+
+
+def _part(rows: Rows, block: slice) -> Rows:
+    return Rows(rows.values[block], *(None if part is None else part[block] for part in (rows.seconds, rows.measured)))
+
+
+def _joined(parts: list[dict[str, Array]]) -> dict[str, Array]:
+    return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}

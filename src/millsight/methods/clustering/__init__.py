@@ -1,0 +1,1 @@
+"""Subtractive clustering: over a batch, and sample by sample."""

@@ -1,0 +1,112 @@
+"""Chiu's subtractive clustering of a batch, in O(n) memory."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from millsight.methods.arrays import Floats, Ints, floats
+from millsight.methods.compiled import summing_kernel
+from millsight.methods.threads import parallel_map
+
+_TILE = 256  # columns whose distances stay in the first-level cache
+_LANES = 8  # partial sums; fixed, so that the result ignores the thread count
+_ROWS_PER_LANE = 250
+
+
+class Rule(NamedTuple):
+    """The reach of a subtraction in radii, and the shares of the first centre's density that admit and bar another."""
+
+    squash: float = 1.5
+    accept: float = 0.5
+    reject: float = 0.15
+
+
+PAPER_RULE = Rule()
+
+
+def paper_radius(points: Floats) -> float:
+    """Half of the least distance within which one point has all the others.
+
+    The farthest point from each one tried bounds every other's reach from below, so few need to be tried.
+
+    >>> paper_radius(np.array([[0.0], [1.0], [4.0]]))
+    1.5
+    """
+    across = floats(points.T)
+    at_least, best = np.zeros(len(points)), np.inf
+    while at_least[tried := at_least.argmin()] < best:
+        reach = _distances(across, points[tried])
+        best = min(best, reach.max())
+        np.maximum(at_least, _distances(across, points[reach.argmax()]), out=at_least)
+        at_least[tried] = np.inf
+    return float(np.sqrt(best) / 2)
+
+
+def densities(points: Floats, radius: float, n_jobs: int | None = None) -> Floats:
+    """Each point's sum of exp(-(distance / (radius / 2))²) over all points."""
+    across = floats((points - points[0]).T * (2 / radius))
+    lanes = min(_LANES, 1 + len(points) // _ROWS_PER_LANE)
+    return 1 + np.sum(parallel_map(lambda lane: _pair_sums(across, lane, lanes), range(lanes), n_jobs), axis=0)
+
+
+def choose_centres(points: Floats, density: Floats, radius: float, most: int, rule: Rule) -> Ints:
+    """The rows that become centres, densest first."""
+    squash, accept, reject = rule
+    across, left = floats(points.T), density / density.max()
+    nearest = np.full(len(points), np.inf)
+    chosen: list[int] = []
+    while len(chosen) < most:
+        # The distance to the centres only shrinks, as does the density, so a point turned down once is out for good.
+        eligible = (left >= accept) | ((left >= reject) & (np.sqrt(nearest) / radius + left >= 1))
+        if not eligible.any():
+            break
+        chosen.append(int(np.where(eligible, left, -1).argmax()))
+        distance = _distances(across, points[chosen[-1]])
+        left = left - left[chosen[-1]] * np.exp(-distance * (2 / (squash * radius)) ** 2)
+        np.minimum(nearest, distance, out=nearest)
+    return np.array(chosen, np.int64)
+
+
+@summing_kernel
+def _distances(across: Floats, point: Floats) -> Floats:
+    """Squared distances to the columns of `across`."""
+    total = np.zeros(across.shape[1])
+    for axis in range(len(point)):
+        values, own = across[axis], point[axis]
+        for j in range(len(total)):
+            total[j] += (values[j] - own) ** 2
+    return total
+
+
+@summing_kernel
+def _pair_sums(across: Floats, lane: int, lanes: int) -> Floats:
+    """Add exp(-distance²) to both ends of each pair whose later point is in this lane."""
+    width, count = across.shape
+    sums, squared = np.zeros(count), np.empty(_TILE)
+    for start in range(0, count, _TILE):
+        for i in range(start + lane, count, lanes):
+            size = min(_TILE, i - start)
+            squared[:] = 0.0
+            for axis in range(width):
+                values, own = across[axis, start:], across[axis, i]
+                for j in range(size):
+                    squared[j] += (values[j] - own) ** 2
+            others, total = sums[start:], 0.0
+            for j in range(size):
+                nearness = _decay(squared[j])
+                others[j] += nearness
+                total += nearness
+            sums[i] += total
+    return sums
+
+
+@summing_kernel
+def _decay(x: float) -> float:
+    """exp(-x) to within 1e-14, as a short series squared six times: unlike the library's, it vectorises."""
+    u = min(x, 40.0) * (-1 / 64)
+    v = u * u
+    value = 1 / 720 + u * (1 / 5040) + v * (1 / 40320 + u * (1 / 362880))
+    value = 1 + u + v * (1 / 2 + u * (1 / 6) + v * (1 / 24 + u * (1 / 120) + v * value))
+    for _ in range(6):
+        value *= value
+    return value

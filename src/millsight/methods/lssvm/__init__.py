@@ -1,0 +1,1 @@
+"""Least-squares support vector machines that learn one sample at a time."""

@@ -1,0 +1,114 @@
+"""The soft sensor's whole online state, and the one function that moves it on."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from millsight.methods.arrays import Floats, Ints, expect_shape, floats
+from millsight.methods.clustering.online import Centres
+from millsight.methods.lssvm.windows import Lessons, Windows
+from millsight.methods.sensing.anchored import Anchored, feature_count
+from millsight.methods.sensing.awaited import Arrivals, Awaited
+from millsight.methods.sensing.blend import Blend
+from millsight.methods.sensing.inputs import Inputs
+
+_LARGEST = 1e9  # in spreads of the target; squares of more would swamp every sum
+
+
+class Trace(NamedTuple):
+    """What became of a batch of rows. `band` and `arrivals` are in the target's unit; the answers are scaled."""
+
+    band: Floats  # prediction, low, high
+    regimes: Ints  # slot, label
+    flags: Ints  # inputs missing, whether any is outside the range seen
+    arrivals: Arrivals
+    trust: Floats  # the weight given to each arrival
+    scaled: Floats
+    features: Floats
+    kernel_answers: Floats  # local, global, and steady if there is one
+    linear_answers: Floats  # with the least and the greatest sane answer
+
+
+@dataclass
+class Kernels:
+    """The local and the global LS-SVMs, on weighted features.
+
+    If `dynamic`, they see every feature and predict the change since the anchor. Otherwise they see the inputs alone,
+    and predict the level.
+    """
+
+    dynamic: bool
+    weights: Floats
+    windows: Windows
+
+    def __post_init__(self) -> None:
+        expect_shape(self.weights, self.windows.samples.shape[1])
+
+    def run(self, features: Floats, regimes: Ints, lessons: Lessons) -> Floats:
+        """The local and the global answers, as two rows."""
+        targets = lessons.targets - lessons.features[:, -1] if self.dynamic else lessons.targets
+        seen = Lessons(lessons.places, self._weighted(lessons.features), targets, lessons.weights)
+        return self._levels(self.windows.replay(self._weighted(features), regimes, seen), features)
+
+    def answer(self, features: Floats, window: int) -> Floats:
+        """One window's answers, with no learning."""
+        return self._levels(self.windows.answer(self._weighted(features), window), features)
+
+    def _weighted(self, features: Floats) -> Floats:
+        return features[:, : len(self.weights)] * self.weights
+
+    def _levels(self, answers: Floats, features: Floats) -> Floats:
+        return answers + features[:, -1] if self.dynamic else answers
+
+
+@dataclass
+class Sensor:
+    """Rows pass the stages in the order of the fields. No stage feeds an earlier one, so each takes a whole batch in
+    compiled code, and the result is the same however the stream is cut.
+    """
+
+    centre: float
+    spread: float
+    awaited: Awaited
+    inputs: Inputs
+    clusters: Centres
+    anchored: Anchored
+    kernels: Kernels
+    steady: Kernels | None  # beside dynamic kernels: one global model of the level
+    blend: Blend
+
+    def __post_init__(self) -> None:
+        capacity, slots, width = len(self.awaited.times), len(self.clusters.labels), self.inputs.width
+        expect_shape(self.clusters.points, slots, len(self.inputs.centres))
+        expect_shape(self.anchored.features, capacity, feature_count(width))
+        expect_shape(self.kernels.weights, feature_count(width) if self.kernels.dynamic else width)
+        expect_shape(self.kernels.windows.tallies[:, 0], slots + 1)
+        if self.steady:
+            expect_shape(self.steady.weights, width)
+        expect_shape(self.blend.issued[:, 0], capacity)
+
+    def run(self, tags: Floats, measured: Floats, times: Floats | None = None, recluster: bool = True) -> Trace:
+        """Predict each row, after learning what has fallen due. Without `times`, the delay counts rows."""
+        first = self.awaited.seen
+        times = np.arange(first, first + len(tags), dtype=float) if times is None else floats(times)
+        expect_shape(times, len(tags))
+        expect_shape(tags, len(tags), len(self.inputs.centres))
+        arrivals = self.awaited.run(times, floats(measured))
+        scaled, lagged, flags = self.inputs.run(floats(tags), first)
+        regimes = self.clusters.assign(scaled, recluster)
+        standard = Arrivals(arrivals.at, arrivals.rows, standardise(arrivals.values, self.centre, self.spread))
+        features, linear, lessons = self.anchored.run(lagged, regimes, first, standard)
+        answers = self.kernels.run(features, regimes, lessons)
+        if self.steady:
+            answers = np.concatenate([answers, self.steady.run(features, regimes, lessons)[1:]])
+        band = self.in_units(self.blend.run(answers, linear, first, lessons))
+        return Trace(band, regimes, flags, arrivals, lessons.weights, scaled, features, answers, linear)
+
+    def in_units(self, answers: Floats) -> Floats:
+        return answers * self.spread + self.centre
+
+
+def standardise(values: Floats, centre: float, spread: float) -> Floats:
+    reach = _LARGEST * spread
+    return np.maximum(np.minimum(values - centre, reach), -reach) / spread

@@ -1,0 +1,146 @@
+"""The offline stage: the warm-up rows, the sensors that can be built from them, and trial replays of their parts."""
+
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+
+from millsight.methods.arrays import Floats, Ints
+from millsight.methods.clustering.online import Centres, thinned
+from millsight.methods.lssvm.windows import Lessons, Windows
+from millsight.methods.sensing.anchored import Anchored, Linear, feature_count
+from millsight.methods.sensing.awaited import Arrivals, Awaited
+from millsight.methods.sensing.blend import Blend
+from millsight.methods.sensing.inputs import Inputs, robust_scale
+from millsight.methods.sensing.lags import propose_lags
+from millsight.methods.sensing.relevance import relevance
+from millsight.methods.sensing.sensor import Kernels, Sensor, standardise
+
+BUDGET = 200
+SLOTS = 12
+_MOST_TRIED = 2500  # measurements that a trial replays: the latest ones
+
+Lags = tuple[tuple[int, int], ...]
+
+
+@dataclass(frozen=True)
+class Settings:
+    """What the warm-up chooses. `gamma` is per feature, and `radius` in spreads per root of the number of tags."""
+
+    lags: Lags = ()
+    ridge: float = 1.0
+    level_ridge: float = 1.0
+    memory: int = 1000
+    smoothing: int = 1
+    weighted: bool = False
+    kernel: str = "mixed"
+    gamma: float = 0.1
+    C: float = 30.0
+    thinning: int = 4
+    radius: float = 1.25
+    steady: "Settings | None" = None  # if the kernel models predict changes: the best settings for the level
+
+    @property
+    def dynamic(self) -> bool:
+        return self.steady is not None
+
+    @property
+    def linear(self) -> Linear:
+        return Linear(self.ridge, self.level_ridge, self.memory, self.smoothing)
+
+
+class WarmUp:
+    """The warm-up rows, with only those measurements that fell due among them.
+
+    Whatever is fitted for a trial (lags, weights) comes from the earlier half, so that the later half can judge it.
+    """
+
+    def __init__(self, tags: Floats, arrivals: Arrivals, paper: bool = False) -> None:
+        self.paper = paper
+        self.tag_scale = robust_scale(tags)
+        self.centre, self.spread = (float(part[0]) for part in robust_scale(arrivals.values[:, None]))
+        start = int(arrivals.rows[-_MOST_TRIED]) if len(arrivals.rows) > _MOST_TRIED else 0
+        kept = arrivals.rows >= start
+        self.tags = tags[start:]
+        self.at, self.rows = arrivals.at[kept] - start, arrivals.rows[kept] - start
+        self.values = standardise(arrivals.values[kept], self.centre, self.spread)
+        self.trend_gain = 1 / max(float(np.abs(np.diff(self.values)).mean()), 0.1)
+        self.scaled = self._inputs(()).run(self.tags, 0)[0]
+        self.clustered = self._inputs(()).run(thinned(tags), 0)[0]
+        self._replayed, self._regimes, self._weights = cache(self._replay), cache(self._assign), cache(self._weigh)
+
+    def sensor(self, settings: Settings, awaited: Awaited) -> Sensor:
+        """A sensor with the warm-up's scales and clusters, that has yet to see a row."""
+        capacity, under_way = len(awaited.times), float((self.at - self.rows).sum() / len(self.tags))
+        return Sensor(
+            self.centre,
+            self.spread,
+            awaited,
+            self._inputs(settings.lags),
+            self._clusters(settings.radius),
+            self._anchored(settings.lags, settings.linear, capacity),
+            self._kernels(settings),
+            self._kernels(settings.steady, slots=0) if settings.steady else None,
+            Blend.empty(capacity, under_way, self.paper),
+        )
+
+    def linear_errors(self, settings: Settings) -> Floats:
+        """The linear model's error at each measurement, predicted before it was learned."""
+        return self._replay(settings.lags, settings.linear)[0] - self.values
+
+    def kernel_errors(self, settings: Settings) -> Floats:
+        """The same for the kernel models."""
+        regimes, lessons = self._regimes(settings.radius), self._replayed(settings.lags, settings.linear)[1]
+        places = np.column_stack([np.searchsorted(self.rows, self.at), self.rows, *regimes])
+        answers = self._kernels(settings).run(lessons.features, regimes, lessons._replace(places=places))
+        return (answers[0] if self.paper else answers.mean(axis=0)) - self.values
+
+    def proposed_lags(self, linear: Linear) -> list[Lags]:
+        """Lags, best first: for the change since the anchor, and for the level."""
+        lessons = self._replayed((), linear)[1]
+        used = self._earlier(lessons)
+        rows, anchors = self.rows[used], self.rows[np.searchsorted(self.at, self.rows[used], "right") - 1]
+        proposals = []
+        for since, known in ((anchors, lessons.features[used]), (None, self.scaled[rows])):
+            pairs = propose_lags(self.scaled, rows, since, known, self.values[used])
+            proposals.append(tuple(map(tuple, pairs.tolist())))
+        return proposals
+
+    def _earlier(self, lessons: Lessons) -> Ints:
+        """The trusted measurements of the earlier half whose rows had an anchor."""
+        return np.flatnonzero(((self.rows >= self.at[0]) & (lessons.weights == 1))[: len(self.rows) // 2])
+
+    def _inputs(self, lags: Lags) -> Inputs:
+        return Inputs.empty(*self.tag_scale, np.array(lags, np.int64).reshape(-1, 2))
+
+    def _clusters(self, radius: float) -> Centres:
+        return Centres.of(self.clustered, float(radius * np.sqrt(self.tags.shape[1])), SLOTS)
+
+    def _anchored(self, lags: Lags, linear: Linear, capacity: int) -> Anchored:
+        return Anchored.empty(self.tags.shape[1] + len(lags), capacity, linear, self.trend_gain, not self.paper)
+
+    def _kernels(self, settings: Settings, slots: int = SLOTS) -> Kernels:
+        weights = self._weights(settings.lags, settings.linear, settings.dynamic, settings.weighted)
+        width = len(weights)
+        C = settings.C / width if settings.kernel == "linear" else settings.C
+        windows = Windows.empty(slots, width, BUDGET, settings.kernel, settings.gamma / width, C, settings.thinning)
+        return Kernels(settings.dynamic, weights, windows)
+
+    def _assign(self, radius: float) -> Ints:
+        return self._clusters(radius).assign(self.scaled[self.rows])
+
+    def _replay(self, lags: Lags, linear: Linear) -> tuple[Floats, Lessons]:
+        lagged = self._inputs(lags).run(self.tags, 0)[1]
+        anchored = self._anchored(lags, linear, int((self.at - self.rows).max()) + 1)
+        no_regimes = np.zeros((2, len(lagged)), np.int64)
+        _, answers, lessons = anchored.run(lagged, no_regimes, 0, Arrivals(self.at, self.rows, self.values))
+        return answers[0, self.rows], lessons
+
+    def _weigh(self, lags: Lags, linear: Linear, dynamic: bool, weighted: bool) -> Floats:
+        inputs = self.tags.shape[1] + len(lags)
+        width = feature_count(inputs) if dynamic else inputs
+        if not weighted:
+            return np.ones(width)
+        lessons = self._replayed(lags, linear)[1]
+        used = self._earlier(lessons)
+        return relevance(lessons.features[used, :width], self.values[used] - dynamic * lessons.features[used, -1])
