@@ -27,7 +27,7 @@ class EntropyReducer(SelectorMixin, BaseEstimator):
     ----------
     n_features : int, optional
         Columns to keep. By default, columns go until the next would break `tolerance`.
-    tolerance : float, default=0.05
+    tolerance : float, default=0.01
         Allowed change in entropy, as a share of the whole table's.
     categorical : "auto", bool or list, default="auto"
         Which columns are categories: all, none, or a list of positions, names or flags. "auto" takes text columns
@@ -80,7 +80,7 @@ class EntropyReducer(SelectorMixin, BaseEstimator):
         self,
         n_features: int | None = None,
         *,
-        tolerance: float = 0.05,
+        tolerance: float = 0.01,
         categorical: str | bool | ArrayLike = "auto",
         rerank: bool = True,
         max_samples: int | None = 2000,

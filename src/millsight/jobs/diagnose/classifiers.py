@@ -1,0 +1,106 @@
+"""Training the classifiers, choosing among them, and calibrating the one chosen."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.optimize import minimize_scalar
+
+from millsight.jobs.diagnose.cases import Cases
+from millsight.jobs.diagnose.design import Design
+from millsight.jobs.diagnose.model import Committee, sharpened
+from millsight.methods.arrays import Floats, Ints
+from millsight.methods.network.arrays import Network
+from millsight.methods.network.training import fit_network
+from millsight.methods.som.map import LabelledMap, fit_map, grid_for
+from millsight.methods.trees.boosting import boost
+from millsight.methods.trees.convert import from_lightgbm
+from millsight.methods.trees.extra import grow_forest
+from millsight.methods.trees.forest import Forest
+
+SOM, BP, BOOSTED, EXTRA, BLEND = "SOM", "BP network", "boosted trees", "extra trees", "blend"
+_NETWORK_CASES = 20_000
+_BOOSTING = {"objective": "multiclass", "learning_rate": 0.2, "max_bin": 63, "feature_fraction": 0.4, "lambda_l2": 1}
+
+
+@dataclass
+class Choice:
+    name: str
+    power: float = 1.0
+
+
+def candidates(paper: bool) -> list[str]:
+    """The first is kept unless another is clearly better."""
+    return [BP, SOM] if paper else [BLEND, SOM, BP, BOOSTED, EXTRA]
+
+
+def trained_cases(faults: int) -> int:
+    """The most cases to train on. Boosting grows a tree for each fault in each round."""
+    return min(60_000, 1_000_000 // faults)
+
+
+def train(cases: Cases, names: Iterable[str], seed: int) -> tuple[Design, dict[str, Committee]]:
+    """The blend is the mean of the network and both kinds of trees."""
+    cases = cases.sample(trained_cases(cases.faults), seed)
+    design = Design.fit(cases.values, cases.categorical)
+    columns = design.filled(cases.values)
+    wanted = list(names)
+
+    def needs(name: str) -> bool:
+        return name in wanted or BLEND in wanted
+
+    network = _network(cases, design, seed) if needs(BP) else None
+    boosted = _boosted(cases, columns, seed) if needs(BOOSTED) else None
+    forest = _forest(cases, columns, seed) if needs(EXTRA) else None
+    committees = {
+        SOM: Committee(map=_map(cases, columns, seed) if SOM in wanted else None),
+        BP: Committee(network=network),
+        BOOSTED: Committee(boosted=boosted),
+        EXTRA: Committee(forest=forest),
+        BLEND: Committee(None, network, boosted, forest),
+    }
+    return design, {name: committees[name] for name in wanted}
+
+
+def choose(shares: dict[str, Floats], fault: Ints) -> Choice:
+    """By the squared error of the calibrated probabilities of unseen cases, which is steadier than accuracy."""
+    powers = {name: _power(own, fault) for name, own in shares.items()}
+    errors = {}
+    for name, own in shares.items():
+        chances = sharpened(own, powers[name])
+        errors[name] = (chances**2).sum(axis=1) - 2 * chances[np.arange(len(fault)), fault]
+    usual, best = next(iter(errors)), min(errors, key=lambda name: errors[name].mean())
+    gain = errors[usual] - errors[best]
+    name = best if gain.mean() > gain.std() / np.sqrt(len(gain)) else usual
+    return Choice(name, powers[name])
+
+
+def _power(shares: Floats, fault: Ints) -> float:
+    """The likeliest power, as if one more case had been wrong: a perfect record does not prove certainty."""
+    doubt = 1 / (len(fault) + 2)
+
+    def loss(power: float) -> float:
+        logs = np.log(sharpened(shares, power))
+        return -float((1 - doubt) * logs[np.arange(len(fault)), fault].mean() + doubt * logs.mean())
+
+    return float(minimize_scalar(loss, bounds=(0.02, 5), options={"xatol": 0.005}).x)
+
+
+def _map(cases: Cases, columns: Floats, seed: int) -> LabelledMap:
+    side = max(grid_for(len(cases))[0], int(np.ceil(np.sqrt(2 * cases.faults))))
+    return fit_map(columns, cases.fault, cases.faults, (side, side), seed=seed)
+
+
+def _network(cases: Cases, design: Design, seed: int) -> Network:
+    cases = cases.sample(_NETWORK_CASES, seed)
+    return fit_network(design.filled(cases.values), cases.fault, cases.faults, seed)
+
+
+def _boosted(cases: Cases, columns: Floats, seed: int) -> Forest:
+    size = {"num_leaves": 12 if len(cases) < 5000 else 31, "min_data_in_leaf": int(np.clip(len(cases) // 40, 1, 8))}
+    options = _BOOSTING | size | {"num_class": cases.faults, "min_gain_to_split": 0.01, "min_data_in_bin": 1}
+    return from_lightgbm([boost(columns, cases.fault, 50, seed, **options)])
+
+
+def _forest(cases: Cases, columns: Floats, seed: int) -> Forest:
+    return grow_forest(columns, cases.fault, cases.faults, 150 if len(cases) < 5000 else 80, seed).forest

@@ -1,0 +1,19 @@
+"""The demo's maintenance log, and new cases to score."""
+
+from pathlib import Path
+from typing import Any
+
+from millsight.jobs.shared.demo import Demo
+from millsight.simulation.drives import FAULTS, LABEL, UNRELATED, drives
+from millsight.tables.writer import write_csv
+
+
+def prepare(data: Path) -> Demo:
+    write_csv(drives(), data / "drive_faults.csv")
+    write_csv(drives(40, seed=1).drop(LABEL), data / "new_cases.csv")
+    planted = f"{len(FAULTS)} drive and hydraulic faults, with {len(UNRELATED)} symptoms that say nothing of them."
+    return Demo([data / "drive_faults.csv", "--label", LABEL], planted, _found)
+
+
+def _found(summary: dict[str, Any]) -> bool:
+    return summary["validation"]["accuracy"] > 0.9 and set(UNRELATED) <= set(summary["dropped"])

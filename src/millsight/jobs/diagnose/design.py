@@ -1,0 +1,85 @@
+"""Symptoms as the columns that classifiers and distances work on."""
+
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from millsight.methods.arrays import Flags, Floats, Ints, expect_below, expect_shape
+
+NUMBER, LEVEL, GAP = range(3)
+_MOST_LEVELS = 30
+_FEWEST_GAPS = 20
+_FAR = 1e30
+
+
+class _Column(NamedTuple):
+    kind: int
+    centre: float
+    scale: float = 1.0
+    gain: float = 1.0
+    fill: float = 0.0
+
+
+@dataclass
+class Design:
+    """Each column comes from the symptom `source`, as one of three kinds.
+
+    A number is centred and scaled robustly, and its tails are drawn in by asinh, which tames skew and still leaves a
+    wild value far away. A category has a flag for each level, the code `centre`. A symptom that is often blank has a
+    flag for that. Two random cases differ by about 1 in a number, and by √2 if a category differs.
+    """
+
+    source: Ints
+    kind: Ints
+    centre: Floats
+    scale: Floats
+    gain: Floats
+    fill: Floats
+
+    def __post_init__(self) -> None:
+        for array in (self.source, self.kind, self.centre, self.scale, self.gain, self.fill):
+            expect_shape(array, len(self.source))
+        expect_below(self.kind, 3)
+
+    @classmethod
+    def fit(cls, values: Floats, categorical: Flags) -> Self:
+        per_symptom = [_columns(column, category) for column, category in zip(values.T, categorical)]
+        kind, *numbers = (np.array(field) for field in zip(*(column for own in per_symptom for column in own)))
+        source = np.repeat(np.arange(len(per_symptom)), [len(own) for own in per_symptom])
+        return cls(source, kind, *(field.astype(np.float64) for field in numbers))
+
+    @property
+    def never_blank(self) -> Flags:
+        """The columns whose symptom has no flag for a gap, so that no classifier has learned what one means."""
+        return ~np.isin(self.source, self.source[self.kind == GAP])
+
+    def expand(self, values: Floats) -> Floats:
+        """The columns, with NaN where a symptom is blank."""
+        cells = np.clip(values, -_FAR, _FAR)[:, self.source]
+        columns = np.where(self.kind == GAP, np.isnan(cells), np.where(np.isnan(cells), np.nan, cells == self.centre))
+        at = self.kind == NUMBER
+        columns[:, at] = np.arcsinh((cells[:, at] - self.centre[at]) / self.scale[at]) * self.gain[at]
+        return np.ascontiguousarray(columns)
+
+    def filled(self, values: Floats) -> Floats:
+        """The columns, with a typical value where a symptom is blank."""
+        columns = self.expand(values)
+        return np.where(np.isnan(columns), self.fill, columns)
+
+
+def _columns(values: Floats, categorical: bool) -> list[_Column]:
+    present = np.clip(values[~np.isnan(values)], -_FAR, _FAR)
+    if not len(present):
+        return [_Column(NUMBER, 0.0, gain=0.0)]
+    gap = [_Column(GAP, 0.0)] if len(values) - len(present) >= _FEWEST_GAPS else []
+    levels, counts = np.unique(present, return_counts=True)
+    if categorical:
+        commonest = np.sort(np.argsort(-counts, kind="stable")[:_MOST_LEVELS])
+        return [_Column(LEVEL, levels[k], fill=counts[k] / len(present)) for k in commonest] + gap
+    if len(levels) <= 2:
+        step = max(levels[-1] - levels[0], 1 / _FAR)
+        return [_Column(NUMBER, levels.mean(), step / 2, 0.5**0.5 / np.arcsinh(1)), *gap]
+    low, middle, high = np.quantile(present, [0.25, 0.5, 0.75])
+    scale = max((high - low) / 1.35 or np.abs(present - middle)[present != middle].mean(), 1 / _FAR)
+    return [_Column(NUMBER, middle, scale, 0.5**0.5 / (np.arcsinh((present - middle) / scale).std() or 1.0)), *gap]

@@ -1,0 +1,103 @@
+"""What `score` needs to diagnose a new case."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from millsight.jobs.diagnose.design import Design
+from millsight.jobs.diagnose.known import KnownCases, strangeness
+from millsight.jobs.shared.model import Model, Rows
+from millsight.methods.arrays import Array, Floats, expect_below, expect_shape
+from millsight.methods.network.arrays import Network, softmax
+from millsight.methods.som.map import LabelledMap
+from millsight.methods.threads import blocks
+from millsight.methods.trees.forest import Forest
+
+_DONORS = 7
+_LEAST_SHARE = 0.003
+_CELLS_PER_BLOCK = 1_000_000
+
+
+@dataclass
+class Committee:
+    """The mean opinion of the classifiers that are present."""
+
+    map: LabelledMap | None = None
+    network: Network | None = None
+    boosted: Forest | None = None
+    forest: Forest | None = None
+
+    def shares(self, columns: Floats) -> Floats:
+        opinions = [member.shares(columns) for member in (self.map, self.network) if member is not None]
+        if self.boosted is not None:
+            opinions.append(softmax(self.boosted.predict(columns)))
+        if self.forest is not None:
+            opinions.append(self.forest.predict(columns))
+        if not opinions:
+            raise ValueError("there is no classifier")
+        return np.mean(opinions, axis=0)
+
+
+def sharpened(shares: Floats, power: float) -> Floats:
+    """Calibration by temperature, which leaves the order of the faults as it is."""
+    return softmax(power * np.log(shares + _LEAST_SHARE))
+
+
+def shares_despite_gaps(committee: Committee, design: Design, known: KnownCases, columns: Floats) -> Floats:
+    """A gap of a kind that training did not see is filled from each of the nearest cases in turn.
+
+    If those disagree, so do the answers, and the confidence falls as it should.
+    """
+    borrowed = np.isnan(columns) & design.never_blank
+    filled = np.where(np.isnan(columns), design.fill, columns)
+    shares = committee.shares(filled)
+    if len(rows := np.flatnonzero(borrowed.any(axis=1))):
+        donors = known.nearest(columns[rows], _DONORS)
+        shares[rows] = np.mean([committee.shares(np.where(borrowed[rows], donor, filled[rows])) for donor in donors], 0)
+    return shares
+
+
+@dataclass(kw_only=True, repr=False)
+class DiagnoseModel(Model):
+    """`blank_as` is what a blank means in a column of ticks, and NaN for every other symptom."""
+
+    job: ClassVar[str] = "diagnose"
+    faults: list[str]
+    blank_as: Floats
+    design: Design
+    committee: Committee
+    power: float
+    known: KnownCases
+
+    def __post_init__(self) -> None:
+        symptoms, width = len(self.encoder.inputs), len(self.design.source)
+        expect_shape(self.blank_as, symptoms)
+        expect_below(self.design.source, symptoms)
+        expect_shape(self.known.weights, width)
+        expect_shape(self.known.edges, len(self.faults) + 1)
+        expect_shape(self.committee.shares(np.zeros((1, width))), 1, len(self.faults))
+
+    def score_rows(self, rows: Rows, state: None) -> dict[str, Array]:
+        size = _CELLS_PER_BLOCK // (len(self.design.source) + len(self.faults))
+        parts = [self._score(rows.values[part]) for part in blocks(len(rows.values), size)]
+        return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+
+    def _score(self, values: Floats) -> dict[str, Array]:
+        values = np.where(np.isnan(values), self.blank_as, values)
+        columns = self.design.expand(values)
+        chances = sharpened(shares_despite_gaps(self.committee, self.design, self.known, columns), self.power)
+        distances = self.known.distances(columns)
+        best = np.lexsort((distances, -chances))[:, :2]
+        missing = np.isnan(values).sum(axis=1)
+        empty = missing == values.shape[1]
+        names = np.where(empty[:, None], np.array(None), np.array(self.faults, object)[best])
+        confidence = np.where(empty[:, None], np.nan, np.take_along_axis(chances, best, axis=1).round(4))
+        return {
+            "diagnosis": names[:, 0],
+            "confidence": confidence[:, 0],
+            "unknown": empty | (strangeness(distances) > self.known.limit),
+            "runner_up": names[:, 1],
+            "runner_up_confidence": confidence[:, 1],
+            "missing_symptoms": missing,
+        }

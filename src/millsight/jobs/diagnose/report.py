@@ -1,0 +1,143 @@
+"""The report of `diagnose`."""
+
+import polars as pl
+
+from millsight.errors import counted, listing
+from millsight.jobs.diagnose import charts
+from millsight.jobs.diagnose.answer import Summary, answer, figures, warnings
+from millsight.jobs.diagnose.evidence import Sign
+from millsight.methods.som.map import LabelledMap
+from millsight.report.blocks import Block, Grid, Page, Panels, Section
+from millsight.report.figures import percent
+
+_MOST_ROWS = 100
+_SURE = 0.9
+
+
+def build_page(
+    summary: Summary, tables: dict[str, pl.DataFrame], signs: list[list[Sign]], som: LabelledMap, paper: bool
+) -> Page:
+    names = [fault["fault"] for fault in summary["faults"]]
+    sections = [
+        Section("Which symptoms to keep", _symptoms(summary, tables, paper)),
+        Section("How well the faults are named", _accuracy(summary)),
+        Section(
+            "What each fault looks like",
+            [charts.signatures(signs, names), _typical(summary), charts.labelled_map(som, names)],
+        ),
+        Section("Cases unlike any seen", _unknown(summary)),
+        Section("Cases that contradict each other", _contradictions(tables)),
+    ]
+    return Page("Symptoms and faults", answer(summary), sections, figures(summary), warnings(summary))
+
+
+def _symptoms(summary: Summary, tables: dict[str, pl.DataFrame], paper: bool) -> list[Block]:
+    kept, folds = len(summary["kept"]), summary["validation"]["folds"]
+    if paper:
+        how = "Symptoms were dropped in the entropy order until the next would have changed the entropy by over 1%."
+    elif folds:
+        how = f"Two orders competed, and the {summary['order']} order kept the accuracy with the fewest symptoms."
+    else:
+        how = "Symptoms were dropped in the entropy order, as long as any two faults still differ in two of the rest."
+    curves = [charts.entropy_curve(tables["curve"], kept)]
+    header = ["Symptom", "Verdict", "Entropy rank", "Entropy change without it"]
+    rows = [
+        [
+            row["symptom"],
+            "keep" if row["kept"] else f"drop: follows {row['twin']}" if row["twin"] else "drop",
+            row["entropy_rank"],
+            percent(row["entropy_change"], 2),
+            *([None if row["folds_kept"] is None else f"{row['folds_kept']} of {folds}"] if folds else []),
+        ]
+        for row in tables["symptoms"].to_dicts()
+    ]
+    caption = ""
+    if folds:
+        curves.insert(0, charts.accuracy_curve(tables["curve"], kept))
+        header.append("Kept in folds")
+        caption = "Each fold chose for itself. A symptom that only some kept has a stand-in, or adds little."
+    return [how, Panels(curves), Grid(header, rows, caption, shown=min(kept + 12, 40), strong=range(kept))]
+
+
+def _accuracy(summary: Summary) -> list[Block]:
+    validation, entries = summary["validation"], summary["comparison"]
+    key, title = ("accuracy", "Accuracy") if validation["folds"] else ("reproduced", "Own cases named")
+    names = [entry["classifier"] for entry in entries]
+    caption = "The one in bold is saved."
+    if "blend" in names:
+        caption += " The blend is the mean of the BP network and both kinds of trees."
+    rows = [[entry["classifier"], percent(entry[key])] for entry in entries]
+    classifiers = Grid(["Classifier", title], rows, caption, strong=[names.index(summary["classifier"])])
+    if not validation["folds"]:
+        return ["Accuracy cannot be validated. Naming the training cases shows only that they differ.", classifiers]
+    how = (
+        f"{validation['cases']:,} cases were tested in {counted(validation['folds'], 'fold')}, split by "
+        f"{validation['split']}. Each fold chose its symptoms, classifier and calibration without its test cases. "
+        f"The mean recall over the faults is {percent(validation['balanced_accuracy'])}."
+    )
+    faults = [
+        [f["fault"], f["cases"], percent(f["recall"], 0), percent(f["precision"], 0), f["mistaken_for"]]
+        for f in summary["faults"]
+    ]
+    meaning = "Recall: the share of a fault's cases that were named. Precision: how often that diagnosis was right."
+    return [
+        how,
+        charts.confusion_matrix(summary["confusion"], summary["faults"]),
+        Grid(["Fault", "Cases", "Recall", "Precision", "Most often taken for"], faults, meaning, shown=20),
+        classifiers,
+        charts.reliability(summary["calibration"]),
+    ]
+
+
+def _typical(summary: Summary) -> Grid:
+    rows = [
+        [fault["fault"] if place == 0 else "", sign["symptom"], sign["in_fault"], sign["in_others"]]
+        for fault in summary["faults"]
+        for place, sign in enumerate(
+            fault["typical"] or [{"symptom": "no clear sign", "in_fault": "", "in_others": ""}]
+        )
+    ]
+    return Grid(["Fault", "Typical symptom", "In this fault", "In the others"], rows, "Numbers are medians.", shown=24)
+
+
+def _unknown(summary: Summary) -> list[Block]:
+    text = "Scoring marks a case unknown when it lies far from every past case in the kept symptoms."
+    if (rate := summary["validation"].get("unknown_rate")) is not None:
+        text += f" That befell {percent(rate)} of the unseen cases of known faults."
+    caption = (
+        "Each fault's cases, measured against the other faults alone. This flatters the check, as the symptoms were "
+        "chosen with the fault in view. A new fault that shows only in a dropped symptom is missed."
+    )
+    rows = [[fault["fault"], percent(fault["unknown_if_new"], 0)] for fault in summary["faults"]]
+    return [text, Grid(["Had this fault been new", "Marked unknown"], rows, caption)]
+
+
+def _contradictions(tables: dict[str, pl.DataFrame]) -> list[Block]:
+    blocks: list[Block] = ["No two cases have the same symptoms and different faults."]
+    if len(found := tables["contradictions"]):
+        sets = found.group_by("set", maintain_order=True).agg("row", pl.col("fault").unique(maintain_order=True))
+        rows = [[_first_rows(rows), listing(faults)] for _, rows, faults in sets.head(_MOST_ROWS).iter_rows()]
+        blocks = [
+            f"{counted(len(found), 'case')} have the same symptoms as another, but a different fault. "
+            "Either a label is wrong, or a symptom that would tell them apart is not recorded.",
+            Grid(["Rows", "Faults"], rows, "Rows count from 1, below the header. All are in contradictions.csv."),
+        ]
+    if "validation" in tables:
+        missed = tables["validation"].filter(pl.col("fault") != pl.col("diagnosis"), pl.col("confidence") >= _SURE)
+        missed = (
+            missed.sort("confidence", descending=True, maintain_order=True).drop("unknown", "fold").head(_MOST_ROWS)
+        )
+        if len(missed):
+            header = [
+                {"id": "ID", "fault": "Labelled", "diagnosis": "Looks like"}.get(c, c.title()) for c in missed.columns
+            ]
+            rows = [[str(row), *cells, percent(confidence, 0)] for row, *cells, confidence in missed.iter_rows()]
+            blocks += [
+                "These cases look very much like another fault. Check their labels.",
+                Grid(header, rows, shown=10),
+            ]
+    return blocks
+
+
+def _first_rows(rows: list[int], most: int = 8) -> str:
+    return ", ".join(map(str, rows[:most])) + (f" and {len(rows) - most:,} more" if len(rows) > most else "")
