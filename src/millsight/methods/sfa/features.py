@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from millsight.methods.arrays import Floats
+from millsight.methods.arrays import Flags, Floats
 from millsight.methods.sfa.moments import Moments
 
 NEGLIGIBLE = 1e-10
@@ -20,6 +20,10 @@ class Axes:
 
     directions: Floats
     variances: Floats
+
+    @property
+    def moving(self) -> Flags:
+        return np.asarray(self.directions.any(axis=1))
 
     @property
     def rank(self) -> int:

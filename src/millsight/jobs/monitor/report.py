@@ -1,0 +1,190 @@
+"""The monitor's report."""
+
+from millsight.errors import counted, listing
+from millsight.jobs.monitor import charts
+from millsight.jobs.monitor.checks import Check
+from millsight.jobs.monitor.events import CloseUp, Event, weight
+from millsight.jobs.monitor.findings import Findings, time_text
+from millsight.report.blocks import Block, Grid, Heading, Page, Panels, Section
+from millsight.report.figures import number, percent
+
+_LISTED_EVENTS = 200
+_FEWEST_INDEPENDENT = 6
+_WIDE = 25  # times the typical value of its statistic
+
+
+def page(findings: Findings) -> Page:
+    sections = [_check_section(findings, check) for check in findings.checks]
+    if len(findings.checks) > 1:
+        sections.insert(0, Section("Files checked", [_check_list(findings.checks)]))
+    if findings.faults:
+        sections.append(_fault_section(findings))
+    sections += [_limit_section(findings), _tag_section(findings)]
+    figures = {"Tags watched": f"{len(findings.model.tags):,}"}
+    if findings.checks:
+        figures["Events"] = f"{sum(len(check.log.events) for check in findings.checks):,}"
+    figures["False alarms, of normal rows"] = _rate(findings)
+    figures["False alarm rows per shift"] = number(findings.false_alarm_rate * findings.settings.shift_rows, 2)
+    figures["False events per shift"] = "at most 1"
+    return Page("Process monitor", _answer(findings), sections, figures, _warnings(findings))
+
+
+def _rate(findings: Findings) -> str:
+    return f"{100 * findings.false_alarm_rate:.3g}%"
+
+
+def _answer(findings: Findings) -> list[str]:
+    learned = (
+        f"The {findings.method} monitor learned {counted(len(findings.model.tags), 'tag')} from "
+        f"{counted(findings.training.used.sum(), 'normal row')}. About {_rate(findings)} of such rows will alarm."
+    )
+    checks = findings.checks
+    verdicts = [_verdict(check) for check in sorted(checks, key=lambda check: not check.log.events)[:5]]
+    if len(checks) > 5:
+        eventful = sum(bool(check.log.events) for check in checks)
+        verdicts.insert(0, f"Events were found in {eventful} of {len(checks)} files. The report has them all.")
+    return [*verdicts, learned] if checks else [learned, "Give new data with --check, or use `millsight score`."]
+
+
+def _verdict(check: Check) -> str:
+    if not check.scored:
+        return f"{check.name}: no row could be scored, as the line was stopped or the tags were blank."
+    events, share = check.log.events, f"{percent(check.alarm_rate)} of rows in alarm"
+    if not events:
+        return f"{check.name}: no event, and {share}."
+    event = max(events, key=weight)
+    start = time_text(event.start_seconds, check.dated) or f"row {event.start + 1:,}"
+    like = f", like the known fault {event.similar!r}" if event.similar else ""
+    which = "It" if len(events) == 1 else "The largest"
+    return (
+        f"{check.name}: {counted(len(events), 'event')}, and {share}. "
+        f"{which} began at {start}: {event.kind}, led by {event.tags[0].name!r}{like}."
+    )
+
+
+def _warnings(findings: Findings) -> list[str]:
+    found, limits = [], findings.model.chart.limits
+    if findings.settings.limits == "textbook":
+        stated = percent(1 - findings.settings.confidence)
+        found.append(
+            f"Textbook limits state {stated} false alarms, and gave {_rate(findings)} on held-out normal rows."
+        )
+    if findings.training.independent < _FEWEST_INDEPENDENT:
+        found.append(
+            "The normal period is short beside the plant's slowest swings, or spans several ways of running. Limits "
+            "are uncertain, and false alarms may exceed the stated rate. Train on a longer period."
+        )
+    elif ((limits.upper > _WIDE * limits.typical) & (limits.typical > 0)).any():
+        found.append(
+            "Part of the normal period is unlike the rest, so the limits are wide and small faults will pass. See the "
+            "chart of held-out rows, and leave out stops with --running."
+        )
+    for check in findings.checks:
+        if check.breaks > check.envelope.count / 2:
+            found.append(
+                f"Most rows of {check.name} are further apart than the normal rows, or out of order, so its dynamics "
+                "went unchecked. Export it oldest first, at the same interval."
+            )
+    if unseen := [fault.name for fault in findings.faults if not fault.seen]:
+        found.append(f"The monitor hardly sees {listing(unseen)}. Check the onset, or add a tag that shows the fault.")
+    return found
+
+
+def _check_list(checks: list[Check]) -> Grid:
+    rows = []
+    for check in checks:
+        event = max(check.log.events, key=weight, default=None)
+        largest = [event.kind, event.tags[0].name] if event else ["", ""]
+        rows.append([check.name, check.envelope.count, percent(check.alarm_rate), len(check.log.events), *largest])
+    return Grid(["File", "Rows", "In alarm", "Events", "Largest event", "Led by"], rows, shown=30)
+
+
+def _check_section(findings: Findings, check: Check) -> Section:
+    told = [f"{check.alarms:,} of {counted(check.scored, 'scored row')} are in alarm."]
+    if check.onset is not None:
+        told.append(f"From the onset at row {check.onset:,}, {percent(check.detection_rate)} are.")
+    if skipped := check.envelope.count - check.scored:
+        told.append(f"Stopped or blank, and not scored: {counted(skipped, 'row')}.")
+    if check.incomplete:
+        told.append(f"Scored with a tag missing: {counted(check.incomplete, 'row')}.")
+    blocks: list[Block] = [" ".join(told), charts.overview(check)]
+    if check.log.events:
+        blocks.append(_event_list(check, bool(findings.faults)))
+    for close_up in check.log.close_ups:
+        blocks += _close_up(findings, close_up, check.dated)
+    blocks += [Heading("Each statistic against its limit"), Panels(charts.statistic_charts(findings, check))]
+    return Section(f"Check of {check.name}", blocks)
+
+
+def _event_list(check: Check, with_faults: bool) -> Grid:
+    def cells(event: Event) -> list[object]:
+        start = time_text(event.start_seconds, check.dated) or f"row {event.start + 1:,}"
+        end = "still open" if event.ongoing else time_text(event.end_seconds, check.dated) or f"row {event.end + 1:,}"
+        tags = ", ".join(tag.name for tag in event.tags[:3])
+        return [event.number, start, end, event.size, event.kind, tags, *[event.similar or "none"] * with_faults]
+
+    events = sorted(sorted(check.log.events, key=weight)[-_LISTED_EVENTS:], key=lambda event: event.number)
+    caption = "Size is the peak, in multiples of the limit."
+    if len(events) < len(check.log.events):
+        caption += f" These are the largest {len(events)}; events.csv has all."
+    header = ["Event", "Start", "End", "Size", "Kind", "Tags", *["Similar fault"] * with_faults]
+    return Grid(header, list(map(cells, events)), caption)
+
+
+def _close_up(findings: Findings, close_up: CloseUp, dated: bool) -> list[Block]:
+    event, tags = close_up.event, findings.model.tags
+    top = event.tags[0]
+    usual = findings.band[1, tags.index(top.name)]
+    text = f"{top.name!r} averaged {number(top.mean, 4)}, against {number(usual, 4)} in normal running."
+    if event.first_tag != top.name:
+        text += f" The first alarm pointed to {event.first_tag!r}."
+    text += " The green band holds 99% of a tag's normal values, and the dashed line is the start."
+    trends = [charts.trend_chart(findings, close_up, tag.name, dated) for tag in event.tags[:3]]
+    panels = Panels([charts.contribution_chart(close_up, tags), *trends])
+    return [Heading(f"Event {event.number}: {event.kind}"), text, panels]
+
+
+def _fault_section(findings: Findings) -> Section:
+    rows = [
+        [
+            fault.name,
+            fault.rows,
+            percent(fault.detection_rate),
+            *([fault.kind, fault.top_tag] if fault.seen else ["", ""]),
+        ]
+        for fault in findings.faults
+    ]
+    caption = "These rows helped to build the monitor. Test it on other files, with --check."
+    blocks: list[Block] = [Grid(["Fault", "Rows", "In alarm", "Kind", "Led by"], rows, caption)]
+    if len(findings.training.split.weights):
+        blocks.append(charts.weight_chart(findings.training.split))
+    return Section("Known faults", blocks)
+
+
+def _limit_section(findings: Findings) -> Section:
+    chart, settings = findings.model.chart, findings.settings
+    rows = [
+        [charts.meaning(name), int(size), float(typical), float(limit)]
+        for name, size, typical, limit in zip(
+            chart.projection.names, chart.projection.sizes, chart.limits.typical, chart.limits.upper
+        )
+    ]
+    text = (
+        f"In a shift of {counted(round(settings.shift_rows), 'row')}, expect about "
+        f"{number(findings.false_alarm_rate * settings.shift_rows, 2)} false alarm rows. So act on events: one opens "
+        f"after {chart.limits.on_delay} alarms in a row, or sooner when they are far over the limit, and closes after "
+        "as many calm rows. That keeps false events to at most one a shift."
+    )
+    caption = "T² is how far the plant is from its usual state, and S² how unusually it is moving."
+    grid = Grid(["Statistic", "Features", "Typical", "Limit"], rows, caption)
+    return Section("Limits and false alarms", [text, grid, charts.held_out_chart(findings.training.held_out)])
+
+
+def _tag_section(findings: Findings) -> Section:
+    columns = [number(value, 4) for value in findings.band[0]], [number(value, 4) for value in findings.band[2]]
+    offsets = [number(offset, 2) if offset else "any" for offset in findings.model.chart.detectable_offsets()]
+    text = "The offset that a tag's sensor must have, with all else normal, to alarm about half of the time."
+    grid = Grid(
+        ["Tag", "Normal from", "Normal to", "Detectable offset"], list(zip(findings.model.tags, *columns, offsets))
+    )
+    return Section("What the monitor can see", [text, grid])

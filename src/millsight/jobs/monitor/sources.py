@@ -1,0 +1,68 @@
+"""The fault and check files: their names, where the fault begins, and their rows."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from os import PathLike, fspath
+from pathlib import Path
+from typing import Any
+
+from millsight.errors import InputError
+from millsight.jobs.monitor.layout import is_transposed, transposed
+from millsight.jobs.shared.options import Sources, as_list
+from millsight.jobs.shared.run import Run
+from millsight.tables.options import Source
+from millsight.tables.reader import read_batches
+from millsight.tables.table import Table
+
+
+@dataclass
+class Named:
+    """`onset` is the first faulty row, from 1."""
+
+    name: str
+    source: Source
+    onset: int | None
+
+    def check_onset(self, rows: int) -> None:
+        if self.onset is not None and not 1 <= self.onset <= rows:
+            raise InputError(
+                f"The onset of {self.name!r} is row {self.onset:,}, but its rows are 1 to {rows:,}. Correct it."
+            )
+
+
+def named(sources: Sources, role: str) -> list[Named]:
+    """A file is named by its stem, a frame by its role and place, and either by its key in a mapping."""
+    pairs: Iterable[tuple[str | None, Any]]
+    pairs = sources.items() if isinstance(sources, Mapping) else [(None, source) for source in as_list(sources)]
+    found: dict[str, Named] = {}
+    for place, (key, source) in enumerate(pairs, 1):
+        stem, onset = f"{role} {place}", None
+        if isinstance(source, str | PathLike):
+            marked = re.fullmatch(r"(.+)@(-?\d{1,18})", fspath(source))
+            if marked and not Path(source).exists():
+                source, onset = marked[1], int(marked[2])
+            stem = Path(source).stem
+        name = stem if key is None else str(key)
+        while name in found:
+            name = f"{name} ({place})"
+        found[name] = Named(name, source, onset)
+    return list(found.values())
+
+
+def upright(run: Run, table: Table) -> Table:
+    if not is_transposed(table):
+        return table
+    run.note(f"{table.source} is stored transposed. Its {len(table)} lines were read as tags, and its columns as rows.")
+    return transposed(table)
+
+
+def batches(run: Run, source: Source) -> Iterator[Table]:
+    """Stream a file in bounded memory, and list it among the inputs."""
+    rows = 0
+    for table in read_batches(source, **run.reading):
+        rows += len(table)
+        yield upright(run, table)
+    run.record(source, table.source, table.sha256, rows)
+    for note in table.notes:
+        run.note(f"{table.source}: {note}")

@@ -1,0 +1,1 @@
+"""Control charts over many tags: statistics, limits that hold, alarms, events, and the tags behind them."""

@@ -1,0 +1,117 @@
+"""Control limits and the event rule, from statistics of rows that the model had not seen."""
+
+import numpy as np
+from scipy import special
+
+from millsight.methods.arrays import Flags, Floats
+from millsight.methods.monitoring import kernels
+from millsight.methods.monitoring.chart import Limits
+from millsight.methods.monitoring.projection import Projection
+from millsight.methods.sfa.moments import Moments
+
+EXACT = 1e-6
+"""The limit on Q over exact relations: a thousandth of a standard deviation, squared."""
+_EVENTS_PER_SHIFT = 0.5
+"""Aimed for, so that the promise of one survives an estimate from less than a shift of data."""
+
+
+def textbook_limits(projection: Projection, moments: Moments, confidence: float) -> Floats:
+    """χ² for T², scaled F for S², and Box's scaled χ² for Q, each at the full confidence."""
+    n, limits = moments.steps + 1, []
+    for name, size in zip(projection.names, projection.sizes):
+        if name.startswith("T2"):
+            limits.append(special.chdtri(size, 1 - confidence))
+        elif name.startswith("S2"):
+            spare = max(n - size - 1, 1)
+            limits.append(
+                size * max(n * n - 2 * n, 1) / (max(n - 1, 1) * spare) * special.fdtri(size, spare, confidence)
+            )
+        elif projection.exact:
+            limits.append(EXACT)
+        else:
+            directions = projection.levels.weights[:, -size:]
+            variances = ((moments.covariance @ directions) * directions).sum(axis=0)
+            total, squares = variances.sum(), (variances**2).sum()
+            limits.append(squares / total * special.chdtri(total**2 / squares, 1 - confidence))
+    return np.array(limits)
+
+
+def typical_values(held_out: Floats) -> Floats:
+    return np.array([np.median(known) if len(known := column[~np.isnan(column)]) else 0.0 for column in held_out.T])
+
+
+def memories(projection: Projection, moments: Moments) -> Floats:
+    """Rows per independent value of each statistic, were its features first-order processes."""
+    weights, groups, count = projection.levels.weights, projection.levels.groups, len(projection.names)
+    variances = np.maximum(((moments.covariance @ weights) * weights).sum(axis=0), EXACT)
+    kept = np.clip(1 - ((moments.step_covariance @ weights) * weights).sum(axis=0) / variances / 2, 0, 1 - 1e-9) ** 2
+    shares = np.where(variances > EXACT, variances**2, 0)
+    total = np.bincount(groups, shares * (1 + kept) / (1 - kept), count)
+    return np.maximum(total / np.maximum(np.bincount(groups, shares, count), EXACT**2), 1)
+
+
+def held_out_limits(held_out: Floats, projection: Projection, memory: Floats, smoothing: float, rate: float) -> Floats:
+    """Limits that a new row passes, on any statistic, at `rate`. The statistics get equal shares of it.
+
+    No limit on T² or S² is tighter than independent normal rows would need.
+    """
+    typical, count = typical_values(held_out), len(memory)
+    limits, sizes = np.full(count, np.inf), np.where(np.array(projection.names) == "Q", 0, projection.sizes)
+    freedom = np.maximum(sizes, 1) * (2 - smoothing) / smoothing
+    for _ in range(2):  # the second pass smooths with the memory that the first pass's limits allow
+        smoothed = ratios(held_out, limits, typical, smoothing)[0]
+        passed = smoothed > np.quantile(smoothed, 1 - rate / count, axis=0)
+        share = rate / count * (1 + passed.sum()) / (1 + passed.any(axis=1).sum())  # statistics that alarm together
+        least = np.maximum(sizes * special.chdtri(freedom, share) / freedom, EXACT)
+        limits = np.maximum(
+            [predicted_quantile(column, share, rows) for column, rows in zip(smoothed.T, memory)], least
+        )
+    return limits
+
+
+def ratios(held_out: Floats, limits: Floats, typical: Floats, smoothing: float) -> tuple[Floats, Floats]:
+    """The smoothed statistics, and each row's largest ratio to a limit."""
+    smoothed, ratio = held_out.copy(), np.empty(len(held_out))
+    kernels.smooth(smoothed, np.ones(len(ratio), bool), smoothing, limits, typical, typical.copy(), ratio)
+    return np.where(np.isnan(smoothed), typical, smoothed), ratio
+
+
+def predicted_quantile(series: Floats, rate: float, memory: float) -> float:
+    """The level that a future value passes at `rate`.
+
+    A slow series holds few independent values, and its sample quantile is passed far too often. So the quantile is read
+    no further out than they can support, and carried on from there as a Student prediction bound on the logarithm. The
+    bound stops at about twice the largest value seen: one odd block would otherwise carry it out of any fault's reach.
+    """
+    logs = np.log(np.maximum(series, 1e-12))
+    independent = max(len(logs) / max(correlation_time(logs), memory), 4.0)
+    supported = min(max(rate, 2 / independent), 0.16)
+    middle, high = np.quantile(logs, [0.5, 1 - supported])
+    spread = (high - middle) / special.ndtri(1 - supported)
+    bound = middle + spread * special.stdtrit(independent - 1, 1 - rate) * np.sqrt(1 + 1 / independent)
+    return float(np.exp(min(bound, logs.max() + special.ndtri(1 - rate) / 4)))
+
+
+def correlation_time(series: Floats) -> float:
+    """Rows per independent value: the autocorrelations summed up to their first zero."""
+    centred = series[-(2**16) :] - series[-(2**16) :].mean()
+    covariance = np.fft.irfft(np.abs(np.fft.rfft(centred, 2 * len(centred))) ** 2)[: len(centred)]
+    if covariance[0] <= 0:
+        return 1.0
+    return float(1 + 2 * covariance[1 : np.argmax(covariance <= 0)].sum() / covariance[0])
+
+
+def event_rule(held_out: Floats, upper: Floats, smoothing: float, rate: float, shift: float) -> Limits:
+    """Choose an on-delay that false alarms outlast less than once in `shift` rows, taking their runs as geometric."""
+    typical = typical_values(held_out)
+    smoothed, ratio = ratios(held_out, upper, typical, smoothing)
+    stay = max(1.5, _stay(ratio > 1), *(_stay(column > np.quantile(column, 0.85)) for column in smoothed.T))
+    runs = shift * max(rate, float(np.mean(ratio > 1))) / stay
+    on_delay = 1 + np.log(max(runs / _EVENTS_PER_SHIFT, np.e)) / -np.log(1 - 1 / stay)
+    return Limits(upper, typical, smoothing, int(np.ceil(on_delay)), min(1.0, (1 + float(np.median(ratio))) / 2))
+
+
+def _stay(high: Flags) -> float:
+    """The mean length of the runs, weighted so that many brief crossings do not hide a few long stays."""
+    lengths = np.diff(np.flatnonzero(np.diff(np.r_[False, high, False])))[::2]
+    return float((lengths**2).sum() / max(lengths.sum(), 1) + 1) / 2

@@ -1,0 +1,91 @@
+"""What sets the three monitors apart: which features they take, and which statistic each feature joins."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from millsight.methods.arrays import Floats, floats
+from millsight.methods.monitoring.projection import Features, Projection
+from millsight.methods.relief.weights import leading_share, relieff_weights
+from millsight.methods.sfa.features import Axes, principal_axes, slow_features
+from millsight.methods.sfa.moments import Moments
+
+ROWS_PER_FEATURE = 4
+"""With fewer rows, a direction's variance is too uncertain to divide by. The directions left over are pooled in Q."""
+_CLASS_ROWS = 1000
+_ANCHORS = 3000
+
+
+@dataclass
+class Split:
+    """Of the `kept` whitened features, `main` form the main subspace. `weights` are ReliefF's, slowest first."""
+
+    kept: int
+    main: int
+    weights: Floats = field(default_factory=lambda: np.empty(0))
+
+    @property
+    def threshold(self) -> float:
+        """The least weight in the main subspace."""
+        return float(np.sort(self.weights)[-self.main])
+
+
+def thinned(rows: np.ndarray, most: int = _CLASS_ROWS) -> np.ndarray:
+    """At most so many rows, evenly spaced."""
+    return rows if len(rows) <= most else rows[np.linspace(0, len(rows) - 1, most).astype(int)]
+
+
+def principal_subspaces(moments: Moments, share: float, like: Split | None = None) -> tuple[Projection, Split]:
+    """T² over the components that hold `share` of the variance, and Q over the rest."""
+    axes = principal_axes(moments)
+    kept = min(like.kept if like else min(leading_share(axes.variances, share), _affordable(moments)), axes.rank)
+    levels = Features(floats(axes.whitening(kept)), np.zeros(kept, np.int64))
+    steps = Features(np.empty((len(moments.mean), 0)), np.empty(0, np.int64))
+    return _with_remainder(["T2"], moments, axes, levels, steps), Split(kept, kept)
+
+
+def slow_subspaces(
+    moments: Moments, classes: list[Floats], share: float, n_neighbors: int, like: Split | None = None
+) -> tuple[Projection, Split]:
+    """T² and S² (Shang et al. 2015) over a main and a residual subspace of the slow features.
+
+    `classes` holds normal rows, then the rows of each known fault. With a fault, the main features are those with
+    `share` of the ReliefF weight. Without, they are those slower than nine tags in ten. A refit `like` an earlier one
+    keeps its counts, so that the statistics of the two compare.
+    """
+    axes = principal_axes(moments)
+    kept = min(like.kept if like else _affordable(moments), axes.rank)
+    weights, slowness = slow_features(moments, axes.whitening(kept))
+    if len(classes) > 1 and kept:
+        labels = np.repeat(np.arange(len(classes)), [len(rows) for rows in classes])
+        features = (np.vstack(classes) - moments.mean) @ weights
+        relief = relieff_weights(features, labels, n_neighbors, thinned(np.arange(len(labels)), _ANCHORS))
+        order, main = np.argsort(-relief, kind="stable"), leading_share(relief, share)
+    else:
+        relief, order = np.empty(0), np.arange(kept)
+        main = like.main if like else _count_slow(moments, axes, slowness)
+    main = like.main if like else max(1, min(main, kept - 1))
+    parts = ["main", "residual"] if (like.kept if like else kept) > 1 else ["main"]
+    groups = (np.arange(kept) >= main).astype(np.int64)
+    levels = Features(floats(weights[:, order]), groups)
+    steps = Features(floats((weights / np.sqrt(np.maximum(slowness, 1e-12)))[:, order]), groups + len(parts))
+    names = [f"{statistic}_{part}" for statistic in ("T2", "S2") for part in parts]
+    return _with_remainder(names, moments, axes, levels, steps), Split(kept, main, relief)
+
+
+def _affordable(moments: Moments) -> int:
+    return max(1, moments.rows // ROWS_PER_FEATURE)
+
+
+def _count_slow(moments: Moments, axes: Axes, slowness: Floats) -> int:
+    of_tags = np.diag(moments.step_covariance)[axes.moving] / np.diag(moments.covariance)[axes.moving]
+    return int((slowness < np.quantile(of_tags, 0.9)).sum())
+
+
+def _with_remainder(names: list[str], moments: Moments, axes: Axes, levels: Features, steps: Features) -> Projection:
+    kept = len(levels.groups)
+    left = len(axes.variances) - kept
+    if left:
+        weights = floats(np.hstack([levels.weights, axes.directions[:, kept:]]))
+        levels, names = Features(weights, np.r_[levels.groups, np.full(left, len(names))]), [*names, "Q"]
+    return Projection(names, moments.mean, levels, steps, exact=left > 0 and kept == axes.rank)

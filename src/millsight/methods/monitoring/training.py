@@ -1,0 +1,147 @@
+"""From rows of normal running to a control chart whose limits hold."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import reduce
+from itertools import pairwise
+from operator import add
+from typing import Literal
+
+import numpy as np
+
+from millsight.methods.arrays import Flags, Floats
+from millsight.methods.monitoring import cleaning, limits
+from millsight.methods.monitoring.chart import ControlChart
+from millsight.methods.monitoring.projection import Projection
+from millsight.methods.monitoring.subspaces import Split, principal_subspaces, slow_subspaces, thinned
+from millsight.methods.sfa.features import principal_axes
+from millsight.methods.sfa.moments import Moments, blas, moments, with_lags
+from millsight.methods.threads import blocks, parallel_map
+
+FOLDS = 5
+SMOOTHING = 0.2
+VARIANCE_SHARE, WEIGHT_SHARE = 0.9, 0.95
+SHIFT_ROWS = 5760
+"""Eight hours of a row every five seconds."""
+
+Refit = Callable[[Moments, np.ndarray], Projection]
+
+
+class NothingToLearn(ValueError):
+    """The normal rows are too few, or all alike."""
+
+
+@dataclass
+class Settings:
+    """The parameters of the monitors, which document them."""
+
+    features: Literal["sfa", "pca"] = "sfa"
+    confidence: float = 0.98
+    limits: Literal["held-out", "textbook"] = "held-out"
+    smoothing: float | None = None
+    lags: int = 0
+    shift_rows: float = SHIFT_ROWS
+    share: float | None = None
+    n_neighbors: int = 10
+
+
+@dataclass
+class Training:
+    """`used` and `wild` flag the input rows. `held_out` is each used row's ratio under a model that had not seen it.
+
+    `independent` is the number of unrelated rows that the record is worth.
+    """
+
+    chart: ControlChart
+    split: Split
+    used: Flags
+    wild: Flags
+    held_out: Floats
+    independent: float
+
+
+def train(normal: Floats, settings: Settings, breaks: Flags | None = None, faults: Sequence[Floats] = ()) -> Training:
+    """Fit to `normal`, in time order with NaN for gaps. `faults` holds the rows of each known fault."""
+    with blas().limit(limits=1):
+        rows, marks, used, wild = _cleaned(normal, breaks)
+        lagged = with_lags(rows, settings.lags, marks)
+        whole = moments(lagged, marks)
+        moving = principal_axes(whole).moving
+        if not moving.any():
+            raise NothingToLearn("no tag varies in the normal rows")
+        examples = [_examples(fault, whole.mean, settings.lags) for fault in faults]
+
+        def fit(found: Moments, chosen: np.ndarray, like: Split | None) -> tuple[Projection, Split]:
+            if settings.features == "pca":
+                return principal_subspaces(found, settings.share or VARIANCE_SHARE, like)
+            classes = [lagged[thinned(chosen)], *examples]
+            return slow_subspaces(found, classes, settings.share or WEIGHT_SHARE, settings.n_neighbors, like)
+
+        projection, split = fit(whole, np.arange(len(rows)), None)
+        margin = _margin(whole, moving)
+        held_out = _held_out(lagged, marks, margin, projection, lambda found, chosen: fit(found, chosen, split)[0])
+        memory = limits.memories(projection, whole)
+    rate = 1 - settings.confidence
+    smoothing = float(settings.smoothing or (1 if settings.limits == "textbook" else SMOOTHING))
+    if settings.limits == "textbook":
+        upper = limits.textbook_limits(projection, whole, settings.confidence)
+    else:
+        # Rows like the wild ones will come again, and will alarm.
+        upper = limits.held_out_limits(held_out, projection, memory, smoothing, max(rate - wild.mean(), rate / 2))
+    rule = limits.event_rule(held_out, upper, smoothing, rate, settings.shift_rows)
+    constants = np.where(moving[: normal.shape[1]] | np.isnan(normal).all(axis=0), np.nan, rows[0])
+    chart = ControlChart(projection, rule, constants, cleaning.patience(rows))
+    ratio = limits.ratios(held_out, upper, rule.typical, smoothing)[1]
+    return Training(chart, split, used, wild, ratio, len(rows) / max(memory.max(), limits.correlation_time(ratio)))
+
+
+def _cleaned(normal: Floats, breaks: Flags | None) -> tuple[Floats, Flags, Flags, Flags]:
+    """The rows to learn from and their breaks, and which input rows were used and which wild."""
+    used = np.isfinite(normal).all(axis=1)
+    if used.mean() < 0.9:
+        used = np.isfinite(normal).any(axis=1)
+    if used.sum() < 3:
+        raise NothingToLearn("fewer than 3 normal rows have values")
+    rows = cleaning.filled(normal if used.all() else normal[used])
+    far, wild = cleaning.wild_rows(rows), np.zeros(len(normal), bool)
+    wild[used] = far
+    used &= ~wild
+    marks = np.diff(np.flatnonzero(used), prepend=-2) > 1
+    return rows[~far] if far.any() else rows, marks if breaks is None else marks | breaks[used], used, wild
+
+
+def _examples(fault: Floats, mean: Floats, lags: int) -> Floats:
+    rows = thinned(with_lags(fault, lags))
+    return np.where(np.isfinite(rows), np.clip(rows, -1e60, 1e60), mean)
+
+
+def _margin(whole: Moments, moving: Flags) -> int:
+    """Rows left out on each side of a held-out block, so that it is as new to the model as next week's rows will be."""
+    slowness = np.median(np.diag(whole.step_covariance)[moving] / np.diag(whole.covariance)[moving])
+    time_constant = 2 / max(slowness - 8 / whole.rows, 1e-12)  # a short record makes a signal look faster than it is
+    return int(max(min(2 * time_constant, whole.rows / 10), min(time_constant, whole.rows / 5)))
+
+
+def _held_out(rows: Floats, breaks: Flags, margin: int, whole: Projection, refit: Refit) -> Floats:
+    """The statistics of each contiguous block, under a model refitted without it."""
+    count = len(rows)
+    folds = blocks(count, -(-count // FOLDS))
+    holes = [(max(fold.start - margin, 0), min(fold.stop + margin, count)) for fold in folds]
+    spans = list(pairwise(sorted({edge for hole in holes for edge in hole})))
+    pieces = {(a, b): moments(rows[a:b], breaks[a:b], rows[count // 2]) for a, b in spans}
+    statistics = np.zeros((count, len(whole.names)))
+    calibrated = len(whole.names) - whole.exact
+
+    def score(fold: int) -> None:
+        (start, stop), block = holes[fold], folds[fold]
+        rest = reduce(add, (piece for (a, b), piece in pieces.items() if b <= start or a >= stop))
+        projection, previous = refit(rest, np.r_[:start, stop:count]), np.full(rows.shape[1], np.nan)
+        for first in range(block.start, block.stop, 1024):
+            part = slice(first, min(first + 1024, block.stop))
+            found = projection.statistics(*projection.deviations(rows[part], breaks[part], previous)[:2])[
+                :, :calibrated
+            ]
+            statistics[part, : found.shape[1]] = found
+
+    parallel_map(score, range(len(folds)))
+    return statistics
