@@ -1,5 +1,6 @@
 """Fitted LightGBM and scikit-learn ensembles as a `Forest`. Splits are on numbers: encode categories first."""
 
+import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -9,8 +10,11 @@ from millsight.methods.arrays import Array
 from millsight.methods.trees.forest import Forest
 
 
-class _Tree(NamedTuple):
-    first_output: int
+class _Trees(NamedTuple):
+    """Trees end to end, each numbering its own nodes and leaves from 0. One with `sizes` nodes has one more leaf."""
+
+    sizes: Array
+    first_output: Array
     feature: Array
     threshold: Array
     gap_goes_left: Array
@@ -20,60 +24,62 @@ class _Tree(NamedTuple):
 
 def from_lightgbm(boosters: Sequence[Any]) -> Forest:
     """The raw scores of each booster, side by side."""
-    trees, outputs = [], 0
-    for booster in boosters:
-        width = booster.num_model_per_iteration()
-        texts = booster.model_to_string().split("end of trees")[0].split("\nTree=")[1:]
-        trees += [_lightgbm_tree(text, outputs + index % width) for index, text in enumerate(texts)]
-        outputs += width
-    return _join(trees, boosters[0].num_feature(), outputs, single_precision=False)
+    firsts = np.cumsum([0] + [booster.num_model_per_iteration() for booster in boosters])
+    parts = [_lightgbm_trees(booster, first) for booster, first in zip(boosters, firsts)]
+    return _join(parts, boosters[0].num_feature(), int(firsts[-1]), single_precision=False)
 
 
 def from_sklearn(forest: Any) -> Forest:
     """A random forest or extra trees: its predictions, or its class probabilities."""
-    trees = [_sklearn_tree(member.tree_, 1 / len(forest.estimators_)) for member in forest.estimators_]
-    return _join(trees, forest.n_features_in_, trees[0].leaves.shape[1], single_precision=True)
+    parts = [_sklearn_tree(member.tree_, 1 / len(forest.estimators_)) for member in forest.estimators_]
+    return _join(parts, forest.n_features_in_, parts[0].leaves.shape[1], single_precision=True)
 
 
-def _lightgbm_tree(text: str, output: int) -> _Tree:
-    fields = dict(line.split("=", 1) for line in text.splitlines() if "=" in line)
+def _lightgbm_trees(booster: Any, first_output: int) -> _Trees:
+    text = booster.model_to_string().split("end of trees")[0]
 
     def values(name: str, dtype: type = int) -> Array:
-        return np.array(fields[name].split(), dtype)
+        return np.array(" ".join(re.findall(rf"\n{name}=(.*)", text)).split(), dtype)
 
     # Bit 0 of a decision marks a category split and bit 1 the default side; bits 2 and 3 say what counts as a gap.
-    decision, threshold = values("decision_type"), values("threshold", float)
+    sizes, decision, threshold = values("num_leaves") - 1, values("decision_type"), values("threshold", float)
     if (decision & 0b101).any():
         raise ValueError("category splits and zero_as_missing are not supported")
-    gap_goes_left = np.where(decision & 0b1000, decision & 0b10 > 0, threshold >= 0)
-    children = np.column_stack([values("left_child"), values("right_child")])
-    leaves = values("leaf_value", float)[:, None]
-    return _Tree(output, values("split_feature"), threshold, gap_goes_left, children, leaves)
+    return _Trees(
+        sizes,
+        first_output + np.arange(len(sizes)) % booster.num_model_per_iteration(),
+        values("split_feature"),
+        threshold,
+        np.where(decision & 0b1000, decision & 0b10 > 0, threshold >= 0),
+        np.column_stack([values("left_child"), values("right_child")]),
+        values("leaf_value", float)[:, None],
+    )
 
 
-def _sklearn_tree(tree: Any, weight: float) -> _Tree:
+def _sklearn_tree(tree: Any, weight: float) -> _Trees:
     inner = tree.children_left >= 0
     place = np.where(inner, np.cumsum(inner) - 1, -np.cumsum(~inner))
     children = place[np.column_stack([tree.children_left[inner], tree.children_right[inner]])]
+    splits = tree.feature[inner], tree.threshold[inner], tree.missing_go_to_left[inner]
     leaves = tree.value[~inner].reshape((~inner).sum(), -1) * weight
-    return _Tree(0, tree.feature[inner], tree.threshold[inner], tree.missing_go_to_left[inner], children, leaves)
+    return _Trees(np.array([inner.sum()]), np.zeros(1), *splits, children, leaves)
 
 
-def _join(trees: list[_Tree], features: int, outputs: int, single_precision: bool) -> Forest:
-    roots, children, nodes, leaves = [], [], 0, 0
-    for tree in trees:
-        roots.append(nodes if len(tree.feature) else ~leaves)
-        children.append(np.where(tree.children >= 0, tree.children + nodes, tree.children - leaves))
-        nodes, leaves = nodes + len(tree.feature), leaves + len(tree.leaves)
+def _join(parts: list[_Trees], features: int, outputs: int, single_precision: bool) -> Forest:
+    trees = _Trees(*map(np.concatenate, zip(*parts)))
+    first_node = np.cumsum(trees.sizes) - trees.sizes
+    first_leaf = first_node + np.arange(len(first_node))
+    owner = np.repeat(np.arange(len(first_node)), trees.sizes)[:, None]
+    children = np.where(trees.children >= 0, trees.children + first_node[owner], trees.children - first_leaf[owner])
     return Forest(
         int(features),
         outputs,
         single_precision,
-        roots=np.array(roots, np.int32),
-        first_output=np.array([tree.first_output for tree in trees], np.int32),
-        feature=np.concatenate([tree.feature for tree in trees]).astype(np.int32),
-        threshold=np.concatenate([tree.threshold for tree in trees]),
-        gap_goes_left=np.concatenate([tree.gap_goes_left for tree in trees]).astype(bool),
-        children=np.concatenate(children).astype(np.int32),
-        leaves=np.concatenate([tree.leaves for tree in trees]).astype(np.float32),
+        roots=np.where(trees.sizes > 0, first_node, ~first_leaf).astype(np.int32),
+        first_output=trees.first_output.astype(np.int32),
+        feature=trees.feature.astype(np.int32),
+        threshold=trees.threshold,
+        gap_goes_left=trees.gap_goes_left.astype(bool),
+        children=children.astype(np.int32),
+        leaves=trees.leaves.astype(np.float32),
     )

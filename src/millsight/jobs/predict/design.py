@@ -1,0 +1,103 @@
+"""Inputs and targets on the scale that the learners work in. Both are fitted on training rows alone."""
+
+from dataclasses import dataclass, fields, replace
+from typing import Self
+
+import numpy as np
+
+from millsight.methods.arrays import Flags, Floats, Ints, expect_shape
+
+MARGIN = 0.1
+"""How far past the training range, as a share of it, a value still counts as inside."""
+
+_MOST_LEVELS, _FEWEST_ROWS_IN_LEVEL = 30, 3
+
+
+@dataclass
+class Design:
+    """A column for each number and for each common level of a category.
+
+    Column `j` comes from input ``source[j]``; ``level[j]`` is -1 for a number. A value outside `bounds` is pulled
+    back to them, so that no input can send a prediction far off.
+    """
+
+    source: Ints
+    level: Ints
+    bounds: Floats
+    centre: Floats
+    factor: Floats
+
+    def __post_init__(self) -> None:
+        for vector in (self.source, self.level, self.centre, self.factor):
+            expect_shape(vector, len(self.source))
+        expect_shape(self.bounds, len(self.source), 2)
+
+    @classmethod
+    def fit(cls, values: Floats, categorical: Flags) -> Self:
+        rows = []
+        for source, column in enumerate(values.T):
+            present = column[~np.isnan(column)]
+            if categorical[source] and len(present):
+                rows += [(source, level, (0, 1), 0, 1) for level in common_levels(present)]
+            else:
+                rows.append((source, -1, *_describe(present)))
+        source_of, level_of, *numbers = zip(*rows)
+        return cls(np.array(source_of, np.int64), np.array(level_of, np.int64), *(np.array(x, float) for x in numbers))
+
+    def weighted(self, weights: Floats) -> Self:
+        """The columns whose weight is positive, stretched by it."""
+        kept = {field.name: getattr(self, field.name)[weights > 0] for field in fields(self)}
+        return replace(self, **kept | {"factor": (self.factor * weights)[weights > 0]})
+
+    def apply(self, values: Floats, fill: bool = True) -> Floats:
+        """Standardised columns. With `fill`, a gap becomes the median."""
+        x = np.take(values, self.source, axis=1)
+        coded = self.level >= 0
+        x[:, coded] = x[:, coded] == self.level[coded]
+        np.clip(x, self.bounds[:, 0], self.bounds[:, 1], out=x)
+        x -= self.centre
+        x *= self.factor
+        if fill:
+            x[np.isnan(x)] = 0
+        return x
+
+
+def common_levels(codes: Floats) -> Ints:
+    counts = np.bincount(codes[codes >= 0].astype(int))
+    commonest = np.argsort(-counts, kind="stable")[:_MOST_LEVELS]
+    return commonest[: max(1, (counts >= _FEWEST_ROWS_IN_LEVEL).sum())]
+
+
+def _describe(present: Floats) -> tuple[tuple[float, float], float, float]:
+    if not len(present):
+        return (0, 0), 0, 0
+    places = np.array([0, 0.003, 0.5, 0.997, 1]) * (len(present) - 1)
+    least, tail, median, head, most = np.sort(present)[places.round().astype(int)]
+    spread = (present.clip(tail, head) if head > tail else present).std() if most > least else np.inf
+    return (least - MARGIN * (most - least), most + MARGIN * (most - least)), median, 1 / spread
+
+
+@dataclass
+class TargetScale:
+    """Targets standardised, after a logarithm where relative error is what counts."""
+
+    logarithmic: Flags
+    centre: Floats
+    spread: Floats
+
+    def __post_init__(self) -> None:
+        for vector in (self.logarithmic, self.centre, self.spread):
+            expect_shape(vector, len(self.centre))
+
+    @classmethod
+    def fit(cls, y: Floats, logarithmic: Flags) -> Self:
+        plain = np.ma.masked_invalid(cls(logarithmic, np.zeros(y.shape[1]), np.ones(y.shape[1])).forward(y))
+        spread = plain.std(axis=0).filled(1)
+        return cls(logarithmic, plain.mean(axis=0).filled(0), np.where(spread > 0, spread, 1))
+
+    def forward(self, y: Floats) -> Floats:
+        return (np.where(self.logarithmic, np.log(np.maximum(y, 1e-300)), y) - self.centre) / self.spread
+
+    def back(self, z: Floats) -> Floats:
+        plain = z * self.spread + self.centre
+        return np.exp(plain, out=plain, where=self.logarithmic)

@@ -1,0 +1,82 @@
+"""Fit one member of each kind."""
+
+import numpy as np
+from scipy.optimize import nnls
+
+from millsight.jobs.predict.design import Design
+from millsight.jobs.predict.members import Member
+from millsight.jobs.predict.search import Trial, mean_distance
+from millsight.jobs.shared.splits import sample_rows
+from millsight.methods.arrays import Floats
+from millsight.methods.svr.solver import fit_machine
+from millsight.methods.trees.boosting import boost
+from millsight.methods.trees.convert import from_lightgbm
+
+EXACT_ROWS, KERNEL_ROWS, RANK = 3000, 20_000, 1500
+_PRIOR_ROWS = 10  # how strongly shares are drawn toward equal ones
+_LEAST_SHARE = 0.08
+
+
+def fit_kernel(name: str, design: Design, trial: Trial, tube: float, values: Floats, z: Floats, seed: int) -> Member:
+    rows = sample_rows(len(z), KERNEL_ROWS, seed)
+    x = design.apply(values[rows])
+    gamma, rank = trial.width / mean_distance(trial.kernel, x), len(x) if len(x) <= EXACT_ROWS else RANK
+    machine, _ = fit_machine(x, z[rows], trial.kernel, gamma, trial.c, tube, rank, seed, tol=1e-4)
+    return Member(name, design, machine=machine)
+
+
+def fit_trees(name: str, design: Design, values: Floats, z: Floats, rounds: int, seed: int) -> tuple[Member, Floats]:
+    """Boosted trees for each target, and each column's share of their gain.
+
+    Splits fall at random places, which suits smooth relations. Trees grow with the table.
+    """
+    x = design.apply(values, fill=False)
+    settings = {
+        "learning_rate": 12 / rounds,
+        "num_leaves": int(np.clip(np.sqrt(len(x)) / 3, 6, 96)),
+        "min_data_in_leaf": int(np.clip(len(x) // 200, 3, 20)),
+        "feature_fraction": 0.5 if x.shape[1] > 4 else 1.0,
+        "extra_trees": True,
+        "max_bin": 31 if len(x) < 3000 else 127,
+        "min_data_in_bin": 1,
+    }
+    boosters = []
+    for target in z.T:
+        known = ~np.isnan(target)
+        rows = slice(None) if known.all() or not known.any() else known
+        boosters.append(boost(x[rows], np.nan_to_num(target[rows]), rounds, seed, **settings))
+    gains = np.array([booster.feature_importance("gain") for booster in boosters]) + 1e-12
+    return Member(name, design, trees=from_lightgbm(boosters)), (gains / gains.sum(axis=1, keepdims=True)).mean(axis=0)
+
+
+def fit_offsets(name: str, design: Design, values: Floats, z: Floats) -> Member:
+    """The mean of each level in `design`, drawn toward the overall mean by one row's worth."""
+    x = design.apply(values)
+    return Member(name, design, offsets=x.T @ np.nan_to_num(z) / (x.T @ ~np.isnan(z) + 1))
+
+
+def choose_shares(predictions: list[Floats], z: Floats, costly: list[int]) -> Floats:
+    """Each member's share of each target. Members that are `costly` must cut the error by 1% to have any."""
+
+    def without(dropped: list[int]) -> tuple[Floats, float]:
+        kept = np.setdiff1d(np.arange(len(predictions)), dropped)
+        shares = np.zeros((len(predictions), z.shape[1]))
+        shares[kept] = _least_error_shares([predictions[index] for index in kept], z)
+        return shares, np.nansum(np.abs(np.einsum("mk,mnk->nk", shares, predictions) - z))
+
+    (full, least), (lean, error) = without([]), without(costly)
+    return lean if error <= 1.01 * least else full
+
+
+def _least_error_shares(predictions: list[Floats], z: Floats) -> Floats:
+    """For each target, the members' shares that make the least held-out error: positive, and summing to one."""
+    shares = np.zeros((len(predictions), z.shape[1]))
+    for k, target in enumerate(z.T):
+        errors = (np.array(predictions)[:, :, k] - target)[:, ~np.isnan(target)].T
+        typical = np.sqrt((errors**2).sum(axis=0).min() / max(len(errors), 1)) or 1.0
+        errors = errors / np.maximum(np.abs(errors).min(axis=1, keepdims=True), typical)  # a wild row counts once
+        system = np.vstack([errors, np.sqrt(_PRIOR_ROWS) * np.eye(len(predictions)), np.ones(len(predictions))])
+        weights = nnls(system, np.eye(1, len(system), len(system) - 1)[0])[0]
+        weights[weights < min(_LEAST_SHARE * weights.sum(), weights.max())] = 0
+        shares[:, k] = weights / weights.sum()
+    return shares

@@ -1,0 +1,58 @@
+"""The fitted learners, and their weighted average. Each takes the encoder's matrix and gives standardised targets."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from millsight.jobs.predict.design import Design, TargetScale
+from millsight.methods.arrays import Floats, Ints, expect_shape
+from millsight.methods.svr.machine import Machine
+from millsight.methods.trees.forest import Forest
+
+
+@dataclass
+class Member:
+    """Exactly one learner: a kernel machine, trees, or a mean plus an offset for each level in `design`."""
+
+    name: str
+    design: Design
+    machine: Machine | None = None
+    trees: Forest | None = None
+    offsets: Floats | None = None
+
+    def __post_init__(self) -> None:
+        if sum(learner is not None for learner in (self.machine, self.trees, self.offsets)) != 1:
+            raise ValueError("a member has one learner")
+
+    def predict(self, values: Floats) -> Floats:
+        x = self.design.apply(values, fill=self.trees is None)
+        if self.machine is not None:
+            return self.machine.predict(x)
+        return self.trees.predict(x) if self.trees is not None else x @ self.offsets
+
+
+@dataclass
+class Ensemble:
+    """`shares` has a row per member and a column per target."""
+
+    members: list[Member]
+    shares: Floats
+    scale: TargetScale
+
+    def __post_init__(self) -> None:
+        expect_shape(self.shares, max(len(self.members), 1), len(self.scale.centre))
+
+    def predict(self, values: Floats) -> Floats:
+        """In the targets' own units."""
+        parts = [share * member.predict(values) for share, member in zip(self.shares, self.members)]
+        return self.scale.back(np.sum(parts, axis=0))
+
+    def sources(self) -> Ints:
+        """The inputs that it reads."""
+        return np.unique(np.concatenate([member.design.source for member in self.members]))
+
+    def reading(self, kept: Ints) -> Self:
+        """The same ensemble for a matrix that has only the sorted inputs `kept`."""
+        designs = [replace(m.design, source=np.searchsorted(kept, m.design.source)) for m in self.members]
+        return replace(self, members=[replace(m, design=design) for m, design in zip(self.members, designs)])

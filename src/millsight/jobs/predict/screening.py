@@ -1,0 +1,93 @@
+"""How each input goes with each target, taken alone."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from millsight.jobs.predict.design import common_levels
+from millsight.jobs.shared.splits import sample_rows
+from millsight.methods.arrays import Flags, Floats, Ints
+from millsight.methods.maximal_information.coefficient import mic_matrix
+
+MOST_ROWS = 5000
+_FEWEST_PAIRS = 20  # with fewer, MIC is high by chance
+_NULL_DRAWS = 60
+_LEAST_SPAN = 0.15  # of MIC above the floor, so that the best of a weak field is not called key
+
+
+@dataclass
+class Screen:
+    """Inputs by targets."""
+
+    mic: Floats
+    pearson: Floats
+
+
+def screen(values: Floats, y: Floats, categorical: Flags, seed: int) -> Screen:
+    """A category stands in by the mean target of each of its common levels."""
+    rows = sample_rows(len(y), MOST_ROWS, seed)
+    x, y = values[rows, : len(categorical)], y[rows]
+    mic, linear = np.zeros((2, x.shape[1], y.shape[1]))
+    if not categorical.all():
+        mic[~categorical] = mic_matrix(x[:, ~categorical], y)
+    for k, target in enumerate(y.T):
+        known = ~np.isnan(target)
+        numbers = x[known]
+        for j in np.flatnonzero(categorical):
+            numbers[:, j] = _level_means(values[rows[known], j], target[known])
+        if categorical.any() and known.any():
+            mic[categorical, k] = mic_matrix(numbers[:, categorical], target[known])[:, 0]
+        fewest = min(_FEWEST_PAIRS, known.sum() / 2)
+        mic[(~np.isnan(numbers)).sum(axis=0) <= fewest, k] = 0
+        linear[:, k] = pearson(numbers, target[known], fewest)
+    return Screen(mic, linear)
+
+
+def noise_floors(values: Floats, y: Floats, groups: Ints, categorical: Flags, seed: int) -> Floats:
+    """For each input, the most that 60 unrelated ones of its sort reach with their best target.
+
+    Whole groups swap targets. Inputs that are the same throughout a heat score higher by chance, so they are one sort.
+    """
+    rng = np.random.default_rng(seed)
+    rows = np.argsort(groups, kind="stable")
+    rows = rows[sample_rows(len(rows), MOST_ROWS, seed)]
+    x, y = values[rows, : len(categorical)], y[rows]
+    _, starts, member, sizes = np.unique(groups[rows], return_index=True, return_inverse=True, return_counts=True)
+    per_group = (x == x[starts[member]]).sum(axis=0) - len(starts) > 0.8 * (len(rows) - len(starts))
+    floors = np.zeros(len(categorical))
+    for sort in filter(len, map(np.flatnonzero, (per_group, ~per_group))):
+        inputs = sort[sample_rows(len(sort), _NULL_DRAWS // 2, seed)]
+        for _ in range(-(-_NULL_DRAWS // len(inputs))):
+            by_size = np.lexsort((rng.random(len(sizes)), sizes))
+            donor = np.roll(by_size, 1)[np.argsort(by_size)][member]
+            swapped = starts[donor] + (np.arange(len(rows)) - starts[member]) % sizes[donor]
+            floors[sort] = floors[sort].clip(screen(x[:, inputs], y[swapped], categorical[inputs], seed).mic.max())
+    return floors
+
+
+def tiers(mic: Floats, floor: Floats) -> list[str]:
+    """Thirds of the span from the noise floor to the best input. At or under the floor, an input is negligible."""
+    standing = (mic - floor) / max((mic - floor).max(), _LEAST_SPAN)
+    return [
+        ["negligible", "general", "important", "key"][tier] for tier in np.digitize(standing, [0, 1 / 3, 2 / 3], True)
+    ]
+
+
+def _level_means(codes: Floats, target: Floats) -> Floats:
+    present = ~np.isnan(codes)
+    if not present.any():
+        return codes
+    level = np.where(np.isin(codes, common_levels(codes[present])), codes + 1, 0).astype(int)
+    return (np.bincount(level, target) / np.maximum(np.bincount(level), 1))[level]
+
+
+def pearson(x: Floats, y: Floats, fewest: float) -> Floats:
+    """Of each column with `y`, over the rows where both are present. It is 0 for `fewest` rows or fewer."""
+    out = np.zeros(x.shape[1])
+    x, y = x[~np.isnan(y)], y[~np.isnan(y)]
+    for j, column in enumerate(x.T):
+        present = ~np.isnan(column)
+        if present.sum() > fewest:
+            a, b = (values - values.mean() for values in (column[present], y[present]))
+            out[j] = a @ b / (np.sqrt((a @ a) * (b @ b)) or np.inf)
+    return out

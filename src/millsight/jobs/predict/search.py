@@ -1,0 +1,104 @@
+"""The inner loop of nested validation: choose subsets and settings on the training rows alone."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from millsight.jobs.shared.splits import Split
+from millsight.methods.arrays import Floats, Singles
+from millsight.methods.svr.kernels import Kernel, distances
+from millsight.methods.svr.solver import descend
+from millsight.methods.svr.steps import Point, direct_step
+
+_STEP = 4.0  # between neighbouring settings
+_WIDTHS, _CS = range(-2, 3), range(-3, 4)  # steps from the middle
+_MIDDLE_WIDTH, _MIDDLE_C = 0.3, 8.0
+
+
+@dataclass
+class Trial:
+    """A kernel on weighted columns, at a place on the grid of settings, with its held-out predictions and error.
+
+    `weights` has a row for each inner split, or one for them all.
+    """
+
+    kernel: Kernel
+    weights: Floats
+    place: tuple[int, int]
+    predicted: Floats
+    error: float
+
+    @property
+    def width(self) -> float:
+        """gamma, times the mean distance between rows."""
+        return _MIDDLE_WIDTH * _STEP ** self.place[0]
+
+    @property
+    def c(self) -> float:
+        return _MIDDLE_C * _STEP ** self.place[1]
+
+
+class Search:
+    """`loss` takes the predictions of `z` for `tested`, the test rows of all splits in turn.
+
+    For speed, trials run in single precision and without the tube.
+    """
+
+    def __init__(self, x: Floats, z: Floats, splits: Sequence[Split], loss: Callable[[Floats], float]) -> None:
+        self.x, self.z, self.splits, self.loss = x, z, splits, loss
+        self._done: dict[tuple[Kernel, bytes, tuple[int, int]], Trial] = {}
+        self._latest: tuple[tuple[Kernel, bytes], list[Singles]] | None = None
+
+    def trial(self, kernel: Kernel, weights: Floats, place: tuple[int, int] = (0, 0)) -> Trial:
+        key = (kernel, weights.tobytes(), place)
+        if key not in self._done:
+            trial = Trial(kernel, np.atleast_2d(weights), place, self.z, np.inf)
+            if self._latest is None or self._latest[0] != key[:2]:
+                each = np.broadcast_to(trial.weights, (len(self.splits), self.x.shape[1]))
+                self._latest = key[:2], [self._distances(kernel, *pair) for pair in zip(each, self.splits)]
+            trial.predicted = np.vstack([self._predict(trial, *pair) for pair in zip(self._latest[1], self.splits)])
+            trial.error = self.loss(trial.predicted)
+            self._done[key] = trial
+        return self._done[key]
+
+    def tune(self, best: Trial) -> Trial:
+        """Walk downhill on the grid. A narrower kernel with a smaller C fits much alike, so that valley is a move too."""
+        for move in [(0, 1), (1, -1), (0, 1)]:
+            for sign in (1, -1):
+                start = best
+                while (place := (best.place[0] + sign * move[0], best.place[1] + sign * move[1])) and (
+                    place[0] in _WIDTHS and place[1] in _CS
+                ):
+                    nearby = self.trial(best.kernel, best.weights, place)
+                    if nearby.error >= best.error * 0.999:
+                        break
+                    best = nearby
+                if best is not start:
+                    break
+        return best
+
+    def _distances(self, kernel: Kernel, weights: Floats, split: Split) -> Singles:
+        x = (self.x * weights)[np.ix_(np.concatenate(split), weights > 0)]
+        found = distances(kernel, x, x[: len(split.train)], np.float32)
+        found /= mean_distance(kernel, x[: len(split.train)])
+        return found
+
+    def _predict(self, trial: Trial, apart: Singles, split: Split) -> Floats:
+        size = len(split.train)
+        matrix = apart * np.float32(-trial.width)
+        np.exp(matrix, out=matrix)
+        z = self.z[split.train]
+        if np.isnan(z).any():
+            point, _ = descend(partial(direct_step, matrix[:size]), size, z, trial.c, 0.0, 1e-3)
+        else:  # one step from nothing is exact
+            nothing = np.zeros_like(z)
+            point = direct_step(matrix[:size], np.full(size, 2 * trial.c))(Point(*[nothing] * 4), 2 * trial.c * z)
+        return matrix[size:] @ point.coefficients.astype(np.float32) + point.bias
+
+
+def mean_distance(kernel: Kernel, x: Floats) -> float:
+    """Between the rows of `x`, from a row-by-row pairing of it with a shuffled self."""
+    differences = np.abs(x - x[np.random.default_rng(0).permutation(len(x))])
+    return float((differences**2 if kernel == "rbf" else differences).sum() / len(x)) or 1.0

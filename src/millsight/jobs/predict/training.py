@@ -1,0 +1,187 @@
+"""Everything that learns from targets, for one set of training rows. Validation calls it once for each fold."""
+
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from millsight.jobs.predict import learners
+from millsight.jobs.predict.design import Design, TargetScale
+from millsight.jobs.predict.members import Ensemble, Member
+from millsight.jobs.predict.screening import Screen, screen
+from millsight.jobs.predict.search import Search, Trial
+from millsight.jobs.shared.splits import Split, forward_splits, group_splits, sample_rows
+from millsight.methods.arrays import Flags, Floats, Ints
+
+THRESHOLDS = (0.0, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7)
+SEARCH_ROWS = 1500
+_LARGE = 8000  # rows, from which shares are chosen on a slice that is held back from the full-size members
+_LAPLACIAN_COLUMNS = 48
+
+MEAN, GRADE_MEAN, ALL, PEARSON, EXPERT, MIC = "mean", "grade mean", "all", "pearson", "expert", "mic"
+TREES, MIC_LAPLACIAN, GAIN_LAPLACIAN, GAIN_RBF = "boosted trees", "mic laplacian", "gain laplacian", "gain rbf"
+
+
+@dataclass
+class Sample:
+    """`values` has a column for each entry of `categorical`, then the grade if it is not an input itself."""
+
+    values: Floats
+    y: Floats
+    groups: Ints
+    seconds: Floats | None
+    categorical: Flags
+    relative: Flags
+    logarithmic: Flags
+    grade: int | None
+    expert: Flags
+
+    def take(self, rows: Ints) -> "Sample":
+        seconds = None if self.seconds is None else self.seconds[rows]
+        return replace(self, values=self.values[rows], y=self.y[rows], groups=self.groups[rows], seconds=seconds)
+
+    def splits(self, count: int, seed: int) -> list[Split]:
+        if self.seconds is not None:
+            return forward_splits(self.seconds, self.groups, count)
+        return group_splits(self.groups, count, seed) if np.ptp(self.groups) else []
+
+    def yardstick(self) -> Floats:
+        """What each error is divided by: the value itself, or the target's spread if any target comes near zero."""
+        if self.relative.all():
+            return np.abs(self.y)
+        return np.broadcast_to(TargetScale.fit(self.y, np.zeros_like(self.relative)).spread, self.y.shape)
+
+
+@dataclass
+class Trained:
+    """`sweeps` gives the inputs kept and the inner error at each threshold, for MIC and for Pearson."""
+
+    ensemble: Ensemble
+    rivals: dict[str, Member]
+    screen: Screen
+    design: Design
+    gain: Floats
+    sweeps: dict[str, dict[float, tuple[int, float]]] = field(default_factory=dict)
+
+
+def train(sample: Sample, paper: bool, seed: int, compare: bool) -> Trained:
+    """With `compare`, also fit the rivals that the model is compared with."""
+    return _Trainer(sample, seed).train(paper, compare)
+
+
+class _Trainer:
+    def __init__(self, sample: Sample, seed: int) -> None:
+        self.sample, self.seed = sample, seed
+        self.design = Design.fit(sample.values[:, : len(sample.categorical)], sample.categorical)
+        self.scale = TargetScale.fit(sample.y, sample.logarithmic)
+        self.screen = screen(sample.values, sample.y, sample.categorical, seed)
+        self.sweeps: dict[str, dict[float, tuple[int, float]]] = {}
+
+        self.small = small = sample.take(sample_rows(len(sample.y), SEARCH_ROWS, seed))
+        self.splits = small.splits(3, seed) or group_splits(np.arange(len(small.y)), 3, seed)
+        tested = np.concatenate([split.test for split in self.splits])
+        self.z = self.scale.forward(small.y)
+        self.truth, y, yardstick = self.z[tested], small.y[tested], small.yardstick()[tested]
+
+        def loss(predicted: Floats) -> float:
+            return np.nansum(np.abs(self.scale.back(predicted) - y) / yardstick) / (~np.isnan(y)).sum()
+
+        self.search = Search(self.design.apply(small.values), self.z, self.splits, loss)
+
+    def train(self, paper: bool, compare: bool) -> Trained:
+        trials = self._paper_trials()
+        held_out, gains = self._tree_trials()
+        gain = gains.mean(axis=0)
+        if not paper:
+            trials |= self._weighted_trials(gains)
+        rivals = [
+            MEAN,
+            *[GRADE_MEAN] * bool(self._levels().any()),
+            *(n for n in (ALL, PEARSON, EXPERT, MIC) if n in trials),
+        ]
+        rivals = [*rivals, TREES] if compare else []
+
+        fitting, reserve = self.sample, None
+        if paper:
+            names, shares = [MIC], np.ones((1, self.z.shape[1]))
+        else:
+            predictions = {name: trial.predicted for name, trial in trials.items() if name not in (PEARSON, EXPERT)}
+            predictions |= {TREES: held_out, MEAN: np.zeros_like(held_out)}
+            names = list(predictions)
+            costly = [names.index(name) for name in (ALL, MIC) if trials[name].weights.sum() > _LAPLACIAN_COLUMNS]
+            shares = learners.choose_shares(list(predictions.values()), self.truth, costly)
+            if len(fitting.y) >= _LARGE and (splits := fitting.splits(10, self.seed)):
+                fitting, reserve = fitting.take(splits[-1].train), fitting.take(splits[-1].test)
+        wanted = [name for name, share in zip(names, shares) if share.any() or (reserve and name in (TREES, MEAN))]
+        members = {name: self._fit(name, trials, gain, fitting) for name in dict.fromkeys([*wanted, *rivals])}
+        if reserve:
+            names, answers = wanted, [members[name].predict(reserve.values) for name in wanted]
+            shares = learners.choose_shares(answers, self.scale.forward(reserve.y), [])
+
+        used = shares.any(axis=1)
+        ensemble = Ensemble([members[name] for name in np.array(names)[used]], shares[used], self.scale)
+        by_input = np.bincount(self.design.source, gain)
+        return Trained(
+            ensemble, {name: members[name] for name in rivals}, self.screen, self.design, by_input, self.sweeps
+        )
+
+    def _paper_trials(self) -> dict[str, Trial]:
+        """Plain RBF machines on all inputs, and on those that MIC, Pearson or the expert keeps."""
+        search, source = self.search, self.design.source
+        trials = {ALL: search.tune(search.trial("rbf", np.ones(len(source))))}
+        for name, scores in [(MIC, self.screen.mic), (PEARSON, np.abs(self.screen.pearson))]:
+            subsets = {threshold: scores.max(axis=1) >= threshold for threshold in THRESHOLDS}
+            sweep = {
+                t: search.trial("rbf", 1.0 * kept[source], trials[ALL].place)
+                for t, kept in subsets.items()
+                if kept.any()
+            }
+            self.sweeps[name] = {t: (int(subsets[t].sum()), trial.error) for t, trial in sweep.items()}
+            trials[name] = search.tune(min(sweep.values(), key=lambda trial: trial.error))
+        if self.sample.expert.any():
+            trials[EXPERT] = search.tune(search.trial("rbf", 1.0 * self.sample.expert[source], trials[MIC].place))
+        return trials
+
+    def _tree_trials(self) -> tuple[Floats, Floats]:
+        """Held-out predictions of small boosters, and the gain of each column in each split."""
+        values = self.small.values
+        fits = [
+            learners.fit_trees(TREES, self.design, values[s.train], self.z[s.train], 80, self.seed) for s in self.splits
+        ]
+        predicted = [member.predict(values[split.test]) for (member, _), split in zip(fits, self.splits)]
+        return np.vstack(predicted), np.array([gain for _, gain in fits])
+
+    def _weighted_trials(self, gains: Floats) -> dict[str, Trial]:
+        """Machines on inputs stretched by their MIC, or by their use in the trees, which sees past the grade."""
+        search, columns = self.search, gains.shape[1]
+        counts = [count for count in (6, 12, 24, 48) if count < columns] + [columns]
+        subsets = [search.trial("rbf", _strongest(gains**0.25, count)) for count in counts]
+        count, smooth = min(zip(counts, subsets), key=lambda pair: pair[1].error)
+        mic = self.screen.mic.max(axis=1)[self.design.source] + 1e-6
+        return {
+            GAIN_RBF: search.tune(smooth),
+            GAIN_LAPLACIAN: search.tune(
+                search.trial("laplacian", _strongest(gains**0.5, min(2 * count, _LAPLACIAN_COLUMNS)))
+            ),
+            MIC_LAPLACIAN: search.tune(search.trial("laplacian", _strongest(mic[None], _LAPLACIAN_COLUMNS))),
+        }
+
+    def _fit(self, name: str, trials: dict[str, Trial], gain: Floats, sample: Sample) -> Member:
+        z = self.scale.forward(sample.y)
+        if name in (MEAN, GRADE_MEAN):
+            return learners.fit_offsets(name, self.design.weighted(self._levels() * (name != MEAN)), sample.values, z)
+        if name == TREES:
+            count = len(gain) if len(z) > 2 * SEARCH_ROWS else _LAPLACIAN_COLUMNS
+            design = self.design.weighted(1.0 * (_strongest(gain[None], count)[0] > 0))
+            return learners.fit_trees(name, design, sample.values, z, 200, self.seed)[0]
+        trial = trials[name]
+        weights = _strongest(np.sqrt((trial.weights**2).mean(axis=0, keepdims=True)), (trial.weights[0] > 0).sum())[0]
+        tube = 0.1 * np.sqrt(np.nansum((trial.predicted - self.truth) ** 2) / len(self.truth))
+        return learners.fit_kernel(name, self.design.weighted(weights), trial, tube, sample.values, z, self.seed)
+
+    def _levels(self) -> Floats:
+        return 1.0 * (self.design.source == self.sample.grade)
+
+
+def _strongest(weights: Floats, count: int) -> Floats:
+    """Keep the `count` largest in each row, and any that tie with them."""
+    return np.where(weights >= np.sort(weights)[:, [-min(count, weights.shape[1])]], weights, 0)

@@ -1,0 +1,43 @@
+"""The answer in plain sentences."""
+
+from typing import Any
+
+from millsight.errors import listing
+from millsight.jobs.predict import training
+from millsight.jobs.predict.findings import LABELS
+from millsight.report.figures import number, percent
+
+
+def answer(summary: dict[str, Any]) -> list[str]:
+    validation = summary["validation"]
+    targets, baseline = validation["targets"], validation["baseline"]
+    yardstick = f"the {LABELS[baseline['name']].lower()}"
+    if not validation["predicts"]:
+        return [
+            f"Nothing in this table predicts {listing(targets)}: on rows it had not seen, the model was no better than "
+            f"the overall mean ({overall(validation)} against {overall(baseline)}).",
+            "Do not act on the ranking, and do not use the model. The cause may be a parameter that is not recorded.",
+        ]
+    leading = [feature["name"] for feature in summary["features"] if feature["importance"]][:5]
+    sentences = [f"The parameters that matter most are {listing(leading)}."] if leading else []
+    sentences.append(
+        f"On rows it had not seen, the model's {overall(validation, named=True)}, against {overall(baseline)} for {yardstick}."
+    )
+    for name, target in targets.items():
+        unit, error = target["unit"], number(target["mae"], 2, target["unit"])
+        if not target["predicts"]:
+            sentences.append(f"Nothing predicts {name}: the model is no better than its mean.")
+        elif not target["beats_baseline"] and baseline["name"] == training.GRADE_MEAN:
+            sentences.append(f"{name} is off by {error} on average, no better than the grade alone predicts it.")
+        else:
+            sentences.append(
+                f"{name} is off by {error} on average; its 90% interval, about ±{number(target['half_width'], 2, unit)}, "
+                f"held {percent(target['coverage'], 0)} of the measurements."
+            )
+    return sentences
+
+
+def overall(errors: dict[str, Any], named: bool = False) -> str:
+    if errors["mre"] is None:
+        return "scaled error was " * named + number(errors["scaled_error"])
+    return "mean relative error was " * named + percent(errors["mre"], 2)

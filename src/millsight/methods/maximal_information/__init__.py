@@ -1,0 +1,1 @@
+"""The maximal information coefficient."""

@@ -1,0 +1,305 @@
+"""ApproxMaxMI (Reshef et al. 2011), solved exactly by branch and bound.
+
+For each row count the published algorithm fills a table of the best `l` columns for every `l`. Only the largest
+normalised entry matters, so this kernel charges a price for each column instead. The priced problem needs one nearly
+linear sweep, and its value `f` bounds every entry: gain(l) <= f + price * l. A few prices show that most grids cannot
+win. The full dynamic programme runs only on the cuts that could still belong to a winner.
+
+A "gain" is n times mutual information, in nats. `counts[r, t]` is the number of points of row `r` in the first `t`
+superclumps; its last row holds the totals.
+"""
+
+import numpy as np
+
+from millsight.methods.arrays import Array, Floats, Ints
+from millsight.methods.compiled import inlined, kernel
+
+_SLACK = 1e-12  # scores closer than this are equal
+_FIRST_PRICE, _PRICE_STEP = 0.9, 0.55  # nats; where chance cuts stop paying. They change the time, never the result
+_U = np.uint64  # an unsigned index spares numba's test for negative ones
+
+
+@kernel
+def mic_pairs(
+    x: Floats, x_order: Ints, y: Floats, y_order: Ints, alpha: float, c: float, equitable: bool, out: Floats
+) -> None:
+    """Fill `out[i, j]` with the MIC of `x[i]` and `y[j]` over the samples where both are present."""
+    size = x.shape[1]
+    k_log_k = np.zeros(size + 1)
+    for k in range(1, size + 1):
+        k_log_k[k] = k * np.log(k)
+    ranks = np.empty((2, size), np.uint32)
+    ordered = np.empty((2, size), np.uint32)
+    starts = np.empty((2, size + 1), np.uint8)
+    for i in range(len(x)):
+        for j in range(len(y)):
+            n = _sort_complete(x[i], x_order[i], y[j], ordered[0], ranks[0], starts[0])
+            _sort_complete(y[j], y_order[j], x[i], ordered[1], ranks[1], starts[1])
+            for axis in range(2):
+                for k in range(n):
+                    ordered[axis, k] = ranks[1 - axis, ordered[axis, k]]
+            out[i, j] = _search_grids(ordered, starts, n, alpha, c, equitable, k_log_k) if n > 1 else 0.0
+
+
+@kernel
+def _sort_complete(values: Floats, order: Ints, other: Floats, ordered: Array, ranks: Array, starts: Array) -> int:
+    """Sort the complete samples, and mark in `starts` where each run of ties begins."""
+    n = 0
+    previous = np.nan
+    for sample in order:
+        if not (np.isnan(values[sample]) or np.isnan(other[sample])):
+            ordered[n] = sample
+            ranks[sample] = n
+            starts[n] = values[sample] != previous
+            previous = values[sample]
+            n += 1
+    starts[n] = 1
+    return n
+
+
+@kernel
+def _search_grids(
+    other_rank: Array, starts: Array, n: int, alpha: float, c: float, equitable: bool, k_log_k: Floats
+) -> float:
+    """Try every row count in both orientations. Two rows come first: they usually win, and so bound the rest."""
+    cells = max(n**alpha, 4.0)
+    row_of_rank = np.empty(n, np.uint16)
+    row = np.empty(n, np.uint16)
+    clump_starts = np.empty(n + 1, np.uint8)
+    cuts = np.empty(n + 1, np.int64)
+    ties = np.empty((2, n), np.int64)
+    tie_count = (_list_ties(starts[0], n, ties[0]), _list_ties(starts[1], n, ties[1]))
+    best = 0.0
+    for rows in range(2, int(cells / 2) + 1):
+        for axis in range(2):
+            formed = _equipartition(starts[1 - axis], n, rows, cuts)
+            if formed == 1 or best > 1 - _SLACK:
+                continue
+            for r in range(formed):
+                row_of_rank[cuts[r] : cuts[r + 1]] = r
+            rank = other_rank[axis]
+            for k in range(n):
+                row[k] = row_of_rank[rank[k]]
+            clumps = _mark_clumps(row, starts[axis], ties[axis, : tie_count[axis]], clump_starts)
+            columns = int(cells / rows)
+            limit = max(int(c * columns), 1)
+            parts = _equipartition(clump_starts, n, limit if clumps > limit else 0, cuts)
+            if parts > 1:
+                counts = _accumulate(row, cuts, parts, formed)
+                best = _best_columns(counts, min(columns, rows if equitable else columns, parts), best, k_log_k)
+    return min(best, 1.0)
+
+
+@kernel
+def _list_ties(starts: Array, n: int, ties: Ints) -> int:
+    """Write the two ends of each run of two or more equal values."""
+    count = begin = 0
+    for k in range(1, n + 1):
+        if starts[k]:
+            if k - begin > 1:
+                ties[count], ties[count + 1] = begin, k
+                count += 2
+            begin = k
+    return count
+
+
+@kernel
+def _equipartition(starts: Array, n: int, parts: int, cuts: Ints) -> int:
+    """Cut only at `starts`, each time nearest to an equal share of what is left. With `parts` 0, cut at every start."""
+    formed = begin = cuts[0] = 0
+    while begin < n:
+        share = max(parts - formed, 1) if parts else 2 * n
+        before = begin + (n - begin) // share
+        after = min(before + 1, n)
+        while not starts[_U(before)]:
+            before -= 1
+        while not starts[_U(after)]:
+            after += 1
+        nearer = before > begin and (before + after - 2 * begin) * share >= 2 * (n - begin)
+        begin = before if nearer else after
+        formed += 1
+        cuts[formed] = begin
+    return formed
+
+
+@kernel
+def _mark_clumps(row: Array, starts: Array, ties: Ints, clump_starts: Array) -> int:
+    """A clump is a run of points in one row, or a run of ties that spans several rows."""
+    n = len(row)
+    for k in range(n - 1):
+        clump_starts[k + 1] = row[k + 1] != row[k]
+    clump_starts[0] = clump_starts[n] = 1
+    for tie in range(0, len(ties), 2):
+        inside = clump_starts[ties[tie] + 1 : ties[tie + 1]]
+        mixed = np.uint8(0)
+        for k in range(len(inside)):
+            mixed |= inside[k]
+            inside[k] = 0
+        clump_starts[ties[tie]] |= mixed
+        clump_starts[ties[tie + 1]] |= mixed
+    clumps = 0
+    for k in range(n):
+        clumps += clump_starts[k]
+    return clumps
+
+
+@kernel
+def _accumulate(row: Array, cuts: Ints, parts: int, rows: int) -> Array:
+    counts = np.empty((rows + 1, parts + 1), np.uint32)
+    running = np.zeros(rows, np.uint32)
+    k = 0
+    for t in range(parts + 1):
+        while k < cuts[t]:
+            running[row[_U(k)]] += 1
+            k += 1
+        for r in range(rows):
+            counts[r, t] = running[r]
+        counts[rows, t] = k
+    return counts
+
+
+@inlined
+def _column(counts: Array, s: int, t: int, k_log_k: Floats) -> float:
+    """Minus n times the entropy of the column that holds superclumps `s` up to `t`."""
+    rows = len(counts) - 1
+    value = -k_log_k[_U(counts[rows, _U(t)] - counts[rows, _U(s)])]
+    for r in range(rows):
+        value += k_log_k[_U(counts[r, _U(t)] - counts[r, _U(s)])]
+    return value
+
+
+@kernel
+def _best_columns(counts: Array, columns: int, best: float, k_log_k: Floats) -> float:
+    """Return the best score of 2 to `columns` columns, or `best` if none beats it."""
+    rows, parts = len(counts) - 1, counts.shape[1] - 1
+    n = float(counts[rows, parts])
+    whole = _column(counts, 0, parts, k_log_k)
+    halves = finest = 0.0
+    for t in range(1, parts + 1):
+        halves = max(halves, _column(counts, 0, t, k_log_k) + _column(counts, t, parts, k_log_k) - whole)
+        if columns > 2:
+            finest += _column(counts, t - 1, t, k_log_k)
+    best = max(best, halves / (n * np.log(2.0)))
+    if columns == 2:
+        return best
+
+    scale = np.empty(columns + 1)
+    for count in range(2, columns + 1):
+        scale[count] = n * np.log(min(count, rows))
+    bound = np.full(columns + 1, finest - whole)
+    known = np.full(parts + 1, -1.0)  # the exact gain of each column count that some price has chosen
+    known[1], known[parts] = 0.0, finest - whole
+    ahead, behind, used = np.empty(parts + 1), np.empty(parts + 1), np.empty(parts + 1, np.int64)
+    price, chosen, sweeps = _FIRST_PRICE, parts, 0
+    while True:
+        wanted = columns
+        for count in range(3, min(columns, rows)):  # from `rows` on the scale stays, so more columns never lose
+            if bound[count] / scale[count] > bound[wanted] / scale[wanted]:
+                wanted = count
+        if bound[wanted] / scale[wanted] <= best + _SLACK:
+            return best
+        gain = known[wanted]
+        if gain < 0:
+            fewer = more = wanted
+            while known[fewer] < 0:
+                fewer -= 1
+            while known[more] < 0:
+                more += 1
+            # The chord's slope finds a count in between, if any price does. With two rows, where the exact gain is
+            # always needed, a guess gets there sooner: counts fall about exponentially with the price.
+            guessing = rows == 2 and sweeps < 3
+            if guessing:
+                price = max(price + _PRICE_STEP * np.log(chosen / wanted), price / 2)
+            else:
+                price = (known[more] - known[fewer]) / (more - fewer)
+            _sweep(counts, price, k_log_k, ahead, used)
+            value, chosen, sweeps = ahead[parts] - whole, used[parts], sweeps + 1
+            known[chosen] = max(value + price * chosen, 0.0)
+            if 2 <= chosen <= columns:
+                best = max(best, known[chosen] / scale[chosen])
+            for count in range(3, columns + 1):
+                bound[count] = min(bound[count], value + price * count)
+            far = (guessing or fewer < chosen < more) and abs(chosen - wanted) > wanted // 10
+            if far or chosen == wanted or bound[wanted] / scale[wanted] <= best + _SLACK:
+                continue
+            # The best partition into `wanted` columns is among those that this price nearly chose.
+            _sweep(_mirror(counts), price, k_log_k, behind, used)
+            ceiling, gain = value + price * wanted, best * scale[wanted]
+            regret = max(ceiling - bound[wanted], price / 8, _SLACK * n)
+            while True:
+                regret = min(regret, ceiling - gain)
+                gain = max(gain, _search(counts, wanted, price, regret + _SLACK * n, ahead, behind, k_log_k) - whole)
+                if ceiling - gain <= regret:
+                    break
+                regret *= 2
+        best = max(best, gain / scale[wanted])
+        bound[wanted] = 0.0
+
+
+@kernel
+def _sweep(counts: Array, price: float, k_log_k: Floats, value: Floats, used: Ints) -> None:
+    """The best value of the first `t` superclumps when each column costs `price`, and the columns that it uses.
+
+    Splitting a column never loses, so a start that has fallen more than the price behind is out for good (Killick et
+    al. 2012).
+    """
+    starts = np.empty(len(value), np.uint32)
+    offers = np.empty(len(value))
+    value[0] = used[0] = starts[0] = 0
+    alive = 1
+    for t in range(1, len(value)):
+        top, winner = -np.inf, 0
+        if len(counts) == 3:  # unrolled for two rows, where most of the time goes
+            for k in range(alive):
+                s = starts[k]
+                low, total = counts[0, t] - counts[0, s], counts[2, t] - counts[2, s]
+                offers[k] = value[s] + k_log_k[_U(low)] + k_log_k[_U(total - low)] - k_log_k[_U(total)]
+                top = max(top, offers[k])
+        else:
+            for k in range(alive):
+                offers[k] = value[starts[k]] + _column(counts, starts[k], t, k_log_k)
+                top = max(top, offers[k])
+        value[t] = top - price
+        kept = 0
+        for k in range(alive):
+            winner = starts[k] if offers[k] == top else winner
+            starts[_U(kept)] = starts[k]
+            kept += offers[k] > value[t]
+        used[t] = used[winner] + 1
+        starts[kept] = t
+        alive = kept + 1
+
+
+@kernel
+def _mirror(counts: Array) -> Array:
+    mirrored = np.empty_like(counts)
+    last = counts.shape[1] - 1
+    for r in range(len(counts)):
+        for t in range(last + 1):
+            mirrored[r, t] = counts[r, last] - counts[r, last - t]
+    return mirrored
+
+
+@kernel
+def _search(
+    counts: Array, columns: int, price: float, regret: float, ahead: Floats, behind: Floats, k_log_k: Floats
+) -> float:
+    """The published programme, over the cuts and columns of partitions within `regret` of the priced optimum."""
+    parts = len(ahead) - 1
+    floor = ahead[parts] - regret
+    cuts = np.empty(parts + 1, np.int64)
+    size = 0
+    for t in range(parts + 1):
+        cuts[size] = t
+        size += t == 0 or t == parts or ahead[t] + behind[parts - t] >= floor
+    table = np.full((size, columns + 1), -np.inf)
+    table[0] = 0.0
+    for j in range(1, size):
+        ending = table[j, 1:]
+        for i in range(j):
+            value = _column(counts, cuts[i], cuts[j], k_log_k)
+            if ahead[cuts[i]] + value - price + behind[parts - cuts[j]] >= floor:
+                before = table[i]
+                for count in range(columns):
+                    ending[count] = max(ending[count], before[count] + value)
+    return table[size - 1, columns]

@@ -1,0 +1,1 @@
+"""Multi-output support vector regression."""
