@@ -29,7 +29,7 @@ def open_frame(frame: Any) -> Raw:
 
 
 def open_parquet(path: Path, whole: bool) -> Raw:
-    with _refusing_damage(path):
+    with refusing_damage(path):
         scan = pl.scan_parquet(path, glob=False, hive_partitioning=False)
         empty = pl.DataFrame(schema=scan.collect_schema())
         limits.check_size(path.name, scan.select(pl.len()).collect().item() if whole else 0, empty.width)
@@ -38,7 +38,7 @@ def open_parquet(path: Path, whole: bool) -> Raw:
     raw = _of_columns(path.name, empty.get_columns())
 
     def parts(skipped: list[str]) -> Iterator[pl.DataFrame]:
-        with _refusing_damage(path):
+        with refusing_damage(path):
             for part in scan.collect_batches(chunk_size=_PART_CELLS // max(1, empty.width)):
                 yield from _of_columns(path.name, part.get_columns()).parts(skipped)
 
@@ -47,7 +47,7 @@ def open_parquet(path: Path, whole: bool) -> Raw:
 
 
 @contextmanager
-def _refusing_damage(path: Path) -> Iterator[None]:
+def refusing_damage(path: Path) -> Iterator[None]:
     try:
         yield
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
