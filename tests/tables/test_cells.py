@@ -142,6 +142,8 @@ RNG = np.random.default_rng(0)
         ("x", [f"K{n}" for n in range(40)], "id"),
         ("x", RNG.integers(10**11, 10**12, 40), "id"),
         ("x", RNG.permutation(np.arange(400, 440)), "number"),
+        ("rolled", 45_729 + np.arange(40) / 8, "time"),
+        ("force", RNG.normal(45_000, 500, 40), "number"),
         ("force", RNG.integers(10**7, 2 * 10**7, 40), "number"),
         ("heating time", RNG.integers(40_000, 50_000, 40), "number"),
         ("position [m]", range(40), "number"),

@@ -90,6 +90,7 @@ def test_names(cells, text, expected):
         "coil,a,b\nC1,Sensor broken,No signal\nC2,1,2\nC3,1,2\n",
         "a,b\nBad,Bad\nBad,Bad\n1,2\n",
         "C1,1\nC2,to follow\nC3,2\n",
+        "about 4.5,1018,83\n4.2,1017,84\n3.9,1016,85\n",
         "part,x\nTotal,1\nTotal,2\nFree,3\n",
     ],
 )
@@ -97,8 +98,9 @@ def test_odd_rows_of_data_stay(read, text):
     assert len(read(text)) == 3
 
 
-def test_a_total_without_a_label_goes(read):
-    table = read("coil,a,b\nC1,1,2\nC2,3,4\nC3,5,6\n,9,12\n")
+@pytest.mark.parametrize("label", ["", "Итого"])
+def test_a_total_is_known_by_its_sums(read, label):
+    table = read(f"coil,a,b\nC1,1,2\nC2,3,4\nC3,5,6\n{label},9,12\n")
     assert len(table) == 3
     assert "Left out 1 row of totals" in " ".join(table.notes)
 

@@ -26,11 +26,18 @@ def test_a_value_is_held_until_the_next_but_never_taken_from_later(cells):
         ("Status", 0, -246),
         ("Questionable", "False", "True"),
         ("Validity", 1, 0),
+        ("Validity", 1.0, 0.0),
     ],
 )
 def test_quality_flags(cells, name, good, bad):
     rows = [("A", 0, f"1,{good}"), ("A", 1, f"0,{bad}"), ("A", 2, f"3,{good}")]
     assert cells(export(f"Tag,Time,Value,{name}", *rows))["A"] == [1, None, 3]
+
+
+def test_a_further_column_is_set_aside(read):
+    table = read(export("Tag,Time,Value,Server", ("A", 0, "1,north"), ("A", 1, "2,north")))
+    assert table.frame.columns == ["Time", "A"]
+    assert "Set aside 'Server'" in " ".join(table.notes)
 
 
 def test_nothing_is_held_while_the_logger_is_off(cells):

@@ -7,11 +7,10 @@ import polars as pl
 
 from millsight.tables.header import Header, is_value
 from millsight.tables.names import fold
-from millsight.tables.numerals import parse_number
+from millsight.tables.numerals import Remarks, Style, parse_number, read_numbers
 from millsight.tables.words import STATISTIC, TOTAL
 
 _FOOTER_ROWS = 12
-_SMALL = 100_000
 
 
 def data_rows(part: pl.DataFrame, header: Header, skipped: list[str]) -> pl.DataFrame:
@@ -24,7 +23,7 @@ def data_rows(part: pl.DataFrame, header: Header, skipped: list[str]) -> pl.Data
     skipped += [next(filter(None, _cells(part, at)), "") for at in unwanted]
     part = _without(part, unwanted)
     for _ in range(_FOOTER_ROWS):
-        if part.height < 2 or not (_is_footer(part) or _is_unlabelled_total(part)):
+        if part.height < 2 or not (_is_footer(part) or _adds_up(part)):
             break
         skipped.append(next(filter(None, _cells(part, -1)), ""))
         part = part.head(-1)
@@ -75,15 +74,20 @@ def _is_footer(part: pl.DataFrame) -> bool:
     last, model = _cells(part, -1), _cells(part, 0)
     at, first = next((at, cell) for at, cell in enumerate(last) if cell)
     if is_value(first) or any(model[:at]):
-        return re.match(TOTAL, first) is not None
-    if first in part.to_series(at).head(-1).tail(1000).cast(pl.String):
-        return False
+        totals = [(place, cell) for place, cell in enumerate(last) if re.match(TOTAL, cell)]
+        return any(_is_new(part, place, cell) for place, cell in totals)
+    return _reads_as_footer(last, model, at) and _is_new(part, at, first)
+
+
+def _reads_as_footer(last: list[str], model: list[str], at: int) -> bool:
+    """`model` is a row of data, and `at` the first filled cell of both."""
+    first = last[at]
     if re.match(TOTAL, first) or first.startswith("```"):
         return True
     if STATISTIC.fullmatch(fold(first)):
         # Under High and Low, "Average" is a class.
         return bool(re.search(r"\d", model[at])) or any(above and not cell for above, cell in zip(model, last))
-    if part.width < 2 or (re.search("[ :：]", model[at]) and not is_value(model[at])):
+    if len(last) < 2 or (re.search("[ :：]", model[at]) and not is_value(model[at])):
         return False
     filled = list(filter(None, last))
     if len(filled) == 1:
@@ -91,18 +95,22 @@ def _is_footer(part: pl.DataFrame) -> bool:
     return first.endswith((":", "：")) or all(re.search("[:：]", cell) and not is_value(cell) for cell in filled)
 
 
-def _is_unlabelled_total(part: pl.DataFrame) -> bool:
-    """Whether the last row has no first cell, and every other is the sum of its column."""
-    last, before = _cells(part, -1), _cells(part, -2)
-    lead = next(at for at, cell in enumerate(before) if cell)
-    if last[lead] or not 3 < part.height < _SMALL:
+def _is_new(part: pl.DataFrame, column: int, cell: str) -> bool:
+    return cell not in part.to_series(column).head(-1).tail(1000).cast(pl.String)
+
+
+def _adds_up(part: pl.DataFrame) -> bool:
+    """Whether the last row lacks an ID or a date, and its numbers are the sums of their columns."""
+    last, model = _cells(part, -1), _cells(part, 0)
+    unnamed = any(re.search(r"\d", above) and not re.search(r"\d", cell) for above, cell in zip(model, last))
+    if part.height < 4 or not unnamed:
         return False
+    sums = 0
     for column, cell in zip(part, last):
-        if cell:
-            total = parse_number(cell)
-            if total is None or total.value == 0:
+        if parse_number(cell):
+            values = read_numbers(column, Style(unsure=""), Remarks()) if column.dtype == pl.String else column
+            above = values.head(-1)
+            if values[-1] is None or not np.isclose(above.sum(), values[-1], rtol=1e-4):
                 return False
-            values = filter(None, map(parse_number, column.head(-1).drop_nulls().cast(pl.String)))
-            if not np.isclose(sum(numeral.value for numeral in values), total.value, rtol=1e-4):
-                return False
-    return True
+            sums += (above != 0).sum() > 1
+    return sums >= 2

@@ -182,9 +182,9 @@ class _Head:
         if not below:
             return False
         words = [column for column in self.numeric if self.shapes[at][column] == "w"]
-        if words and not any(self.shapes[row][column] == "w" for row in below for column in words):
-            return True
         steps = self._steps(at)
+        if words and not any(self.shapes[row][column] == "w" for row in below for column in words):
+            return min(steps, default=1) > 0 and not any(re.search(r"\d", self.rows[at][column]) for column in words)
         regular = len(steps) >= 5 or (len(steps) >= 2 and max(steps) - min(steps) < 1e-9)
         return regular and min(steps) > 0 and not any(min(self._steps(row), default=0) > 0 for row in below[:12])
 

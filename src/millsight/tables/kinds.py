@@ -110,7 +110,7 @@ class Survey:
     def is_blank(self) -> bool:
         return self.sample.is_empty() or (self.is_text and not self.text.strip())
 
-    @property
+    @cached_property
     def span(self) -> tuple[float, float]:
         values = np.r_[self.values, [numeral.value for numeral in self.numerals]] if self.numerals else self.values
         values = values[values != 0] if self.role == "moment" else values
@@ -150,9 +150,12 @@ class Survey:
         return few and re.search(r"(?m)^(?:\d+[A-Za-z]|[A-Za-z]+\d)\w*$", self.text) is not None
 
     def _is_numbered_date(self) -> bool:
-        if self.role not in ("moment", "clock", "duration"):
-            return False
         low, high = self.span
+        if self.role not in ("moment", "clock", "duration"):
+            # Without a name to say so, only Excel serials that have times of day and keep rising are dates.
+            serials = self.role is None and not self.heading.unit and 40_000 < low < high < 50_000
+            values = self.values
+            return bool(serials and len(values) >= 20 and np.diff(values).min() >= 0 and (values % 1).any())
         # A heating time of 45,000 s is no date, so other names with "time" in them need a number too large for that.
         if (self.role == "duration" or self.heading.unit) and not low > 9e8:
             return False

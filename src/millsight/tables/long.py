@@ -12,6 +12,7 @@ from millsight.tables.dates import TIME
 from millsight.tables.header import Heading, headings, is_value
 from millsight.tables.labels import as_labels
 from millsight.tables.names import fold, split_unit
+from millsight.tables.numerals import Remarks, Style, read_numbers
 from millsight.tables.raw import Raw
 from millsight.tables.table import Table
 from millsight.tables.words import role_of
@@ -36,14 +37,20 @@ def long_parts(found: list[Heading]) -> dict[str, list[str]] | None:
     """The columns of a long export by their part in it, or None for any other table."""
     if not 3 <= len(found) <= 12:
         return None
-    parts: dict[str, list[str]] = {part: [] for part in [*_PARTS, "key"]}
+    parts: dict[str, list[str]] = {part: [] for part in [*_PARTS, "key", "other"]}
     for heading in found:
         word = re.sub(r"[\s_.-]", "", fold(split_unit(heading.name)[0]))
         part = next((part for part, pattern in _PARTS.items() if re.fullmatch(pattern, word)), None)
-        if part is None and heading.named and role_of(heading.name) != "piece":
-            return None
-        parts[part or ("key" if heading.named else "extra")].append(heading.name)
-    return parts if parts["tag"] and parts["time"] and parts["value"] and len(parts["key"]) < 2 else None
+        if part is None:
+            part = "extra" if not heading.named else "key" if role_of(heading.name) == "piece" else "other"
+        parts[part].append(heading.name)
+    if not (parts["tag"] and parts["time"] and parts["value"]) or len(parts["key"]) > 1:
+        return None
+    return parts if len(parts["other"]) <= (2 if _names_tags(parts["tag"][0]) else 0) else None
+
+
+def _names_tags(name: str) -> bool:
+    return re.search("(?i)tag|var|位号|测点", name) is not None
 
 
 def is_long(cells: pl.DataFrame, typed: Table, parts: dict[str, list[str]]) -> bool:
@@ -51,7 +58,7 @@ def is_long(cells: pl.DataFrame, typed: Table, parts: dict[str, list[str]]) -> b
     if not any(column.kind in ("time", "number") for column in typed.columns.values()):
         return False
     name = parts["tag"][0]
-    if re.search("(?i)tag|var", name):
+    if _names_tags(name) and not parts["other"]:
         return True
     tags = as_labels(cells[name]).drop_nulls()
     repeated = 2 * tags.n_unique() <= len(tags) or typed.frame.n_unique() == 1 < len(tags)
@@ -85,6 +92,8 @@ def widen(raw: Raw, cells: pl.DataFrame, typed: Table, parts: dict[str, list[str
     notes.insert(0, f"Turned a long export into {counted(wide.height, 'time')} by {counted(len(tags), 'tag')}.")
     if wide.height < records.select("key", "time").n_unique():
         notes.append("The tags are logged at different moments, so the rows follow the pace of the busiest tag.")
+    if parts["other"]:
+        notes.append(f"Set aside {listing(parts['other'])}, which a wide table has no place for.")
     if held:
         notes.append(f"In {counted(held, 'cell')} a tag keeps its last value, having none logged at that time.")
     return replace(raw, headings=found, parts=lambda skipped: iter([wide]), notes=raw.notes + notes)
@@ -120,9 +129,8 @@ def _is_bad(name: str, flags: pl.Series) -> pl.Series:
     word = fold(name)
     if word == "questionable":
         return flags.str.contains("(?i)^(?:true|1|yes)").fill_null(False)
-    codes = flags.cast(pl.Int64, strict=False).fill_null(
-        flags.str.extract("^0x(.+)").str.to_integer(base=16, strict=False)
-    )
+    hexadecimal = flags.str.extract("^0x(.+)").str.to_integer(base=16, strict=False)
+    codes = read_numbers(flags, Style(unsure=""), Remarks()).cast(pl.Int64, strict=False).fill_null(hexadecimal)
     if word == "validity" or "good" in word:
         good = codes == 1
     elif codes.is_between(128, 255).any():

@@ -113,7 +113,7 @@ def seconds_in(unit: str | None) -> float:
 
 @lru_cache(maxsize=65_536)
 def _squeezed(name: str) -> str:
-    return re.sub(r"[\s_]+", "", fold(name))
+    return re.sub(r"[\s_]+|-(?=[a-z])", "", fold(name))
 
 
 def _base(name: str) -> str:
