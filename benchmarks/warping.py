@@ -3,8 +3,9 @@
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
+import polars as pl
 
-from benchmarks.harness import Speed, best_time, fastest
+from benchmarks.harness import DATA, Speed, best_time, fastest, markdown
 from millsight.methods import DTWAligner, dtw
 
 
@@ -50,3 +51,26 @@ def bench_many():
     peers = {"dtaidistance": lambda: threaded(dtai.warping_path_fast), "tslearn": lambda: threaded(dtw_path)}
     ours = best_time(lambda: DTWAligner(reference, cost="squared").fit_transform(traces))
     yield Speed("200 traces of 2,000 to one reference", ours, *fastest(peers), 15, "peers on two threads")
+
+
+def phase_errors():
+    """How far the phase changes of the film-coating batches land from the reference's, in samples."""
+    table = pl.read_excel(DATA / "batches" / "film-coating.xlsx", infer_schema_length=None)
+    batches = table.partition_by(table.columns[0])
+    traces = [batch.select(pl.selectors.numeric()).drop("Time (min)").to_numpy() for batch in batches]
+    aligner = DTWAligner().fit(traces)
+    starts = [dict(batch.with_row_index().group_by("PHASE").agg(pl.min("index")).rows()) for batch in batches]
+    goal, length = starts[aligner.reference_index_], len(aligner.reference_)
+    errors = []
+    for trace, own, (_, path) in zip(traces, starts, aligner.warp(traces)):
+        for phase, start in own.items():
+            if start and own is not goal:
+                landed = path[path[:, 0] == start, 1].mean(), start * (length - 1) / (len(trace) - 1)
+                errors.append(np.abs(np.array(landed) - goal[phase]))
+    return np.array(errors), length
+
+
+def bench_phases():
+    errors, length = phase_errors()
+    rows = [[name, f"{own.mean():.2f}", f"{own.max():.1f}"] for name, own in zip(["DTWAligner", "linear"], errors.T)]
+    yield markdown([f"{len(errors)} phase changes, reference of {length} samples", "Mean error", "Worst"], rows)

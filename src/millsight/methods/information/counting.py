@@ -49,6 +49,15 @@ def chance_information(rows: Ints, columns: Ints) -> float:
 
 
 @kernel
+def count_levels(codes: Array, width: int) -> Ints:
+    counts = np.zeros((len(codes), width), np.int64)
+    for variable in range(len(codes)):
+        for level in codes[variable]:
+            counts[variable, level] += 1
+    return counts
+
+
+@kernel
 def pair_information(
     codes: Array, margins: Ints, sizes: Ints, pivot: int, start: int, stop: int, k_log_k: Floats
 ) -> Floats:

@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from millsight.methods.arrays import Array, Floats, Indices, floats
+from millsight.methods.arrays import Array, Floats, Indices
 from millsight.methods.compiled import kernel
 
 Bins = int | Literal["auto"] | None
@@ -19,7 +19,7 @@ def auto_bins(rows: int) -> int:
     >>> auto_bins(100), auto_bins(200), auto_bins(10**7)
     (4, 5, 64)
     """
-    return int(np.clip(np.cbrt(rows) + 1e-9, 2, MOST_AUTO_BINS))
+    return min(max(int(rows ** (1 / 3) + 1e-9), 2), MOST_AUTO_BINS)
 
 
 def check_bins(bins: Bins) -> None:
@@ -58,9 +58,9 @@ def levels_of(values: Array, bins: Bins) -> Indices:
         values = _settled(values)
     if values.dtype.kind in "US":
         return np.unique(values, return_inverse=True)[1].astype(np.int32)
-    numbers = floats(values)
+    numbers = values.astype(np.float64)
     ordered = np.sort(numbers)
-    ordered = ordered[: np.searchsorted(ordered, np.nan)]
+    ordered = ordered[: ordered.searchsorted(np.nan)]
     if bins is None:
         return _place(numbers, np.unique(ordered)[1:])
     count, whole = (auto_bins(len(numbers)), MOST_WHOLE_LEVELS) if bins == "auto" else (int(bins), 0)

@@ -73,13 +73,10 @@ def beyond_chance(information: Array | float, chance: Array | float, ceiling: Ar
     return np.where(room > 1e-9, (information - chance) / np.maximum(room, 1e-9) * ceiling, 0.0)
 
 
-def entropy_of_counts(counts: Array) -> float:
-    shares = np.sort(counts[counts > 0]) / counts.sum()
-    return float(0.0 - (shares * np.log2(shares)).sum())
-
-
 def _entropy(levels: Array) -> float:
-    return entropy_of_counts(np.bincount(levels))
+    counts = np.bincount(levels)
+    shares = np.sort(counts[counts > 0]) / len(levels)
+    return float(0.0 - (shares * np.log2(shares)).sum())
 
 
 def _read(bins: Bins, given: Any, **named: Any) -> list[Array]:

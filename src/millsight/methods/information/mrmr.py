@@ -6,8 +6,8 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from millsight.methods.arrays import Array, Flags, Floats, Ints
-from millsight.methods.information.counting import pair_information
-from millsight.methods.information.measures import beyond_chance, entropy_of_counts
+from millsight.methods.information.counting import count_levels, pair_information
+from millsight.methods.information.measures import beyond_chance
 from millsight.methods.threads import blocks, parallel_map
 
 Criterion = Literal["relevance", "penalty", "difference", "quotient"]
@@ -73,13 +73,11 @@ class LevelTable:
     def __init__(self, variables: Sequence[Array], n_jobs: int | None = None) -> None:
         self.codes = np.array(variables, np.uint8)
         self.n_jobs = n_jobs
-        self.margins = np.zeros((len(variables), MOST_LEVELS), np.int64)
         self.sizes = self.codes.max(axis=1).astype(np.int64) + 1
-        for margin, size, levels in zip(self.margins, self.sizes, self.codes):
-            margin[:size] = np.sort(np.bincount(levels))
-        self.entropies = np.array([entropy_of_counts(margin) for margin in self.margins])
+        self.margins = -np.sort(-count_levels(self.codes, self.sizes.max()), axis=1)
         counts = np.arange(self.codes.shape[1] + 1.0)
         self.k_log_k = counts * np.log2(np.maximum(counts, 1))
+        self.entropies = (self.k_log_k[-1] - self.k_log_k[self.margins].sum(axis=1)) / counts[-1]
 
     def information_with(self, pivot: int, corrected: bool) -> Floats:
         """Bits that each variable shares with `pivot`. Corrected values scatter around zero if there are none."""

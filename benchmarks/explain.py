@@ -1,0 +1,113 @@
+"""`explain` on a simulated hot strip mill: does it name the planted cause, stay quiet without one, and keep up?"""
+
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+import millsight
+from benchmarks.harness import Speed, best_time, markdown, run_command
+from millsight.simulation.hot_strip import CAUSES, TARGET, hot_strip
+
+SEEDS = 50
+PLACING = {"speed": "speed", "guide": "temperature", "reversed": "rougher"}
+QUESTIONS = {
+    "head width": {"target": TARGET, **PLACING},
+    "head width, no speed": {"target": TARGET, "guide": "temperature", "reversed": "rougher"},
+    "head width, paper": {"target": TARGET, **PLACING, "method": "paper"},
+    "width trace": {"target": "gauge=width", "zone": "0:0.15", "ignore": TARGET, **PLACING},
+}
+
+
+def suspects(mill, seed, **options):
+    stations = {name: frame for name, frame in mill.stations.items() if name != "gauge" or options["target"] != TARGET}
+    return millsight.explain(mill.coils, traces=stations, seed=seed, **options).summary["suspects"]
+
+
+def best_correlated(mill):
+    """The baseline: the tag or column whose coil mean correlates most with the target."""
+    table = mill.coils
+    for name in ("rougher", "finisher"):
+        table = table.join(mill.stations[name].group_by("coil").mean(), on="coil", suffix=f" ({name})")
+    numbers = table.select(pl.selectors.numeric()).drop(TARGET)
+    return max(numbers.columns, key=lambda name: abs(np.corrcoef(numbers[name], table[TARGET])[0, 1]))
+
+
+def overlaps(suspect, cause):
+    zone = suspect["zone"]
+    return zone is None if cause.zone is None else bool(zone) and zone[0] < cause.zone[1] and zone[1] > cause.zone[0]
+
+
+def bench_causes():
+    rows = []
+    for name, cause in CAUSES.items():
+        hits = np.zeros(len(QUESTIONS) + 1)
+        for seed in range(SEEDS):
+            mill = hot_strip(150, name, spare_tags=8, seed=1000 + seed)
+            firsts = [suspects(mill, seed, **options)[0] for options in QUESTIONS.values()]
+            found = [first["name"] == cause.tag and first["significant"] and overlaps(first, cause) for first in firsts]
+            hits += [*found, best_correlated(mill) == cause.tag]
+        rows.append([name, *(f"{share:.0%}" for share in hits / SEEDS)])
+    yield f"Cause first, significant and in its zone; 150 coils, {SEEDS} seeds\n\n" + markdown(
+        ["Cause", *QUESTIONS, "correlation of coil means"], rows
+    )
+
+
+def bench_no_cause(runs=4 * SEEDS):
+    alarms = np.zeros(len(QUESTIONS))
+    for seed in range(runs):
+        mill = hot_strip(150, None, spare_tags=8, seed=2000 + seed)
+        alarms += [any(one["significant"] for one in suspects(mill, seed, **options)) for options in QUESTIONS.values()]
+    yield f"Runs with any significant suspect, of {runs} with no cause\n\n" + markdown(
+        list(QUESTIONS), [[f"{share:.1%}" for share in alarms / runs]]
+    )
+
+
+def hard_table(kind, rng, coils=200, columns=30):
+    """A target that no column causes, in ways that fool a naive test. The second result is the options to give."""
+    values = rng.normal(size=(columns + 1, coils))
+    heat = np.repeat(np.arange(coils), rng.integers(1, 9, coils))[:coils]
+    if kind == "heats of 1 to 8 coils":
+        values += 1.5 * rng.normal(size=values.shape)[:, heat]
+    elif kind == "slow drift":
+        for coil in range(1, coils):
+            values[:, coil] += 0.8 * values[:, coil - 1]
+    elif kind == "5% defects, skewed columns":
+        values = np.r_[values[:1] > 1.645, np.exp(2 * values[1:])]
+    table = pl.DataFrame(values.T, ["y", *(f"x{column}" for column in range(columns))], orient="row")
+    return (table.with_columns(heat=heat), {"group": "heat"}) if kind.startswith("heats") else (table, {})
+
+
+def bench_hard_tables(runs=8 * SEEDS):
+    rows = []
+    for kind in ("independent coils", "heats of 1 to 8 coils", "slow drift", "5% defects, skewed columns"):
+        tables = (hard_table(kind, np.random.default_rng(seed)) for seed in range(runs))
+        found = [millsight.explain(table, target="y", **options).summary["suspects"][0] for table, options in tables]
+        rows.append([kind, f"{np.mean([first['significant'] for first in found]):.1%}"])
+    yield markdown([f"Table of 200 coils with no cause, {runs} runs", "Any significant suspect"], rows)
+
+
+def bench_command():
+    from dtaidistance import dtw
+
+    mill = hot_strip(500, samples=2000, spare_tags=41)
+    finisher = mill.stations["finisher"]
+    guides = [
+        part["temperature [°C]"].cast(pl.Float64).to_numpy(writable=True) for part in finisher.partition_by("coil")
+    ]
+
+    def peer():
+        with ThreadPoolExecutor(2) as pool:
+            list(pool.map(lambda guide: dtw.warping_path_fast(guide, guides[0]), guides))
+
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        mill.coils.write_parquet(folder / "coils.parquet")
+        finisher.write_parquet(folder / "finisher.parquet")
+        files = [folder / "coils.parquet", "--traces", folder / "finisher.parquet", "-o", folder / "out"]
+        options = ["--target", TARGET, "--speed", "speed", "--guide", "temperature"]
+        ours = best_time(lambda: run_command("explain", *files, *options))
+    work = "whole `explain` command, 500 coils x 2,000 x 50"
+    yield Speed(work, ours, "dtaidistance, the guides alone", best_time(peer, 1, warm_up=False), 1)

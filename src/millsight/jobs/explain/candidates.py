@@ -1,0 +1,103 @@
+"""Everything that might explain the target, and the ways in which each tag is looked at."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+import numpy as np
+
+from millsight.jobs.explain.summary import derived_name
+from millsight.jobs.explain.survey import Profile, Survey
+from millsight.jobs.explain.target import category_levels
+from millsight.jobs.explain.zones import CELLS, LEVEL_ZONES, LOCAL_ZONES, SPREAD_ZONES, zone_means
+from millsight.jobs.shared.run import Run
+from millsight.methods.arrays import Floats, Ints, Singles
+from millsight.methods.information.basis import medians
+from millsight.methods.threads import blocks
+from millsight.tables.table import Table
+
+Statistic = Literal["value", "level", "local", "spread"]
+
+_VIEW_VALUES = 2_000_000
+
+
+@dataclass
+class Tag:
+    """A profile along the strip, or a value for each row of the coil table. With `levels` the values number them."""
+
+    name: str
+    station: str | None
+    unit: str | None
+    data: Profile | Floats
+    levels: list[str] = field(default_factory=list)
+
+
+@dataclass
+class View:
+    """A tag's `statistic`: its value, its level, its level less the coil's median ("local"), or its spread.
+
+    With `zones` it is averaged over each of them, and without it stays in cells.
+    """
+
+    tag: Tag
+    statistic: Statistic
+    zones: Ints | None = None
+
+    def cells(self, rows: Ints) -> Singles:
+        """A row for each cell, or just one, and a column for each of the coils."""
+        if not isinstance(self.tag.data, Profile):
+            return self.tag.data[None, rows].astype(np.float32)
+        profile = self.tag.data.load(rows)
+        if self.statistic == "spread":
+            return profile[CELLS:]
+        return profile[:CELLS] - medians(profile[:CELLS].T).T if self.statistic == "local" else profile[:CELLS]
+
+    def values(self, rows: Ints) -> Singles:
+        """Shape (positions, variables, coils)."""
+        return self.cells(rows)[:, None] if self.zones is None else zone_means(self.cells(rows), self.zones)[None]
+
+
+def views_of(tag: Tag, coils: int, along: bool, paper: bool) -> list[View]:
+    """`along` says that the target is a trace. With many coils, the zones are dealt out over several views."""
+    if not isinstance(tag.data, Profile):
+        return [View(tag, "value")]
+    ways: dict[Statistic, Ints] = {"level": LEVEL_ZONES, "local": LOCAL_ZONES, "spread": SPREAD_ZONES}
+    chosen = list(ways)[: 1 if paper else 2 if along else 3]
+    if along:
+        return [View(tag, statistic) for statistic in chosen]
+    most = _VIEW_VALUES // coils
+    return [View(tag, way, ways[way][part]) for way in chosen for part in blocks(len(ways[way]), most)]
+
+
+def table_tags(table: Table, names: list[str]) -> list[Tag]:
+    tags = []
+    for name in names:
+        if table.columns[name].kind == "number":
+            values = table.numbers(name)
+            tags.append(Tag(name, None, table.columns[name].unit, np.where(np.abs(values) < 1e30, values, np.nan)))
+        else:
+            levels, labels = category_levels(table, name)
+            tags.append(Tag(name, None, None, np.where(levels < 0, np.nan, levels), labels))
+    return tags
+
+
+def trace_tags(run: Run, survey: Survey) -> list[Tag]:
+    """Each station's living tags, and how long each coil took there."""
+    tags = []
+    for station in survey.plan.stations:
+        own = {
+            key.name: one for key, one in survey.profiles.items() if key.station == station.name and key.kind == "tag"
+        }
+        for name, profile in own.items():
+            if name == station.target:
+                continue
+            if profile.low < profile.high:
+                tags.append(Tag(name, station.name, profile.unit, profile))
+            else:
+                run.set_aside(
+                    f"{name} ({station.name})", f"a dead tag: {'empty' if np.isinf(profile.low) else 'constant'}"
+                )
+        log, duration = survey.log_of(station.name), np.full(len(survey.labels), np.nan)
+        duration[log["coil"]] = log["duration"]
+        if log["duration"].min() != log["duration"].max():
+            tags.append(Tag(derived_name("duration", own), station.name, "s" if station.time else "samples", duration))
+    return tags

@@ -1,0 +1,109 @@
+"""From findings to a list of suspects: their order, twins and stability."""
+
+from dataclasses import dataclass, field
+from functools import partial
+
+import numpy as np
+
+from millsight.jobs.explain.candidates import Tag
+from millsight.jobs.explain.design import Design
+from millsight.jobs.explain.effects import Effect, effect_of
+from millsight.jobs.explain.testing import Finding, binned
+from millsight.methods.arrays import Array, Flags, Floats, Singles
+from millsight.methods.information.basis import centred
+from millsight.methods.information.evidence import bits
+from millsight.methods.information.levels import auto_bins, levels_of
+from millsight.methods.information.measures import entropy, mutual_information
+from millsight.methods.information.mrmr import LevelTable, narrowed, pick
+from millsight.methods.threads import parallel_map
+
+LEVEL = 0.05
+MOST_SUSPECTS = 100
+TWIN = 0.85  # rank correlation, or for categories the share of information in common
+_MOST_CHOSEN = 5
+_PAIRED_VALUES = 20_000
+
+
+@dataclass
+class Suspect:
+    finding: Finding
+    relevance: float
+    effect: Effect
+    redundancy: float = 0.0
+    stability: float = 0.0
+    twins: list[Tag] = field(default_factory=list)
+
+    @property
+    def tag(self) -> Tag:
+        return self.finding.view.tag
+
+    @property
+    def significant(self) -> bool:
+        return self.finding.p_value < LEVEL
+
+
+def share_in_bits(share: Floats, design: Design, paper: bool) -> Floats:
+    target = design.target
+    if target.classes:
+        return bits(share, len(target.classes) - 1, entropy(target.values[0], given=design.strata, bins=None))
+    return bits(share, int(np.nanmax(binned(target.values))) if paper else 1)
+
+
+def rank(findings: list[Finding], design: Design, paper: bool) -> list[Suspect]:
+    """mRMR order, by default with the significant suspects first."""
+    if not findings:
+        return []
+    findings = sorted(findings, key=lambda one: (one.p_value >= LEVEL, -round(one.share, 6), one.view.tag.name))
+    suspects, samples = zip(*parallel_map(lambda one: _examine(one, design, paper), findings[:MOST_SUSPECTS]))
+    shared, twins = _likeness(list(samples), np.array([bool(one.tag.levels) for one in suspects]), design, paper)
+    relevance = np.array([one.relevance for one in suspects])
+    significant = np.array([one.significant for one in suspects])
+    order, redundancy = pick(relevance, shared.__getitem__, len(suspects), preferred=None if paper else significant)
+
+    distinct = sum(significant[index] and not twins[index, order[:step]].any() for step, index in enumerate(order))
+    resampled = share_in_bits(np.array([one.finding.resampled for one in suspects]), design, paper)
+    count = min(max(int(distinct), 1), _MOST_CHOSEN)
+    chosen = np.concatenate([pick(draw, shared.__getitem__, count).order for draw in resampled.T])
+    for index, overlap in zip(order, redundancy):
+        suspect = suspects[index]
+        suspect.redundancy, suspect.stability = float(overlap), np.count_nonzero(chosen == index) / resampled.shape[1]
+        suspect.twins = [suspects[other].tag for other in order if twins[index, other]]
+    return [suspects[index] for index in order]
+
+
+def _examine(finding: Finding, design: Design, paper: bool) -> tuple[Suspect, Singles]:
+    """The suspect, and a sample of its values for comparing it with the others."""
+    target, categories = design.target, bool(finding.view.tag.levels)
+    values = np.broadcast_to(finding.view.values(design.rows)[:, 0], target.values.shape)
+    if paper:
+        x, y = values if categories else binned(values), target.values if target.classes else binned(target.values)
+        known, strata = np.isfinite(x + y), np.broadcast_to(design.strata, x.shape)
+        plain = partial(mutual_information, bins=None, corrected=False)
+        relevance = plain(x[known], y[known], given=strata[known]) if known.any() else 0.0
+    else:
+        relevance = float(share_in_bits(np.array(finding.share), design, paper))
+    sample = (values if categories or paper else centred(values, design.bounds)).ravel()
+    if len(sample) > _PAIRED_VALUES:
+        sample = sample[np.random.default_rng(0).integers(len(sample), size=_PAIRED_VALUES)]
+    return Suspect(finding, relevance, effect_of(finding, values, design)), sample
+
+
+def _likeness(samples: list[Singles], categories: Flags, design: Design, paper: bool) -> tuple[Floats, Flags]:
+    """For each pair, the bits that they share, and whether they are twins."""
+    bins = auto_bins(len(design.rows))
+    table = LevelTable(
+        [narrowed(levels_of(one, None if category else bins)) for one, category in zip(samples, categories)]
+    )
+    shared = np.array([table.information_with(index, not paper) for index in range(len(samples))]).clip(min=0)
+    in_common = shared / np.maximum(np.maximum.outer(table.entropies, table.entropies), 1e-9)
+    ranks = np.array([_unit_ranks(sample) for sample in samples])
+    alike = np.where(np.logical_or.outer(categories, categories), in_common, np.abs(ranks @ ranks.T))
+    return shared, (alike >= TWIN) & ~np.eye(len(samples), dtype=bool)
+
+
+def _unit_ranks(values: Array) -> Floats:
+    """Ranks with mean zero and length one, and zero at gaps."""
+    known, ranks = np.isfinite(values), np.zeros(len(values))
+    _, level, counts = np.unique(values[known], return_inverse=True, return_counts=True)
+    ranks[known] = (np.cumsum(counts) - counts / 2)[level] - known.sum() / 2
+    return ranks / max(float(np.linalg.norm(ranks)), 1e-9)

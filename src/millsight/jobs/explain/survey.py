@@ -1,0 +1,142 @@
+"""Streaming the traces of all coils through the workers, and keeping their profiles."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from millsight.errors import InputError, counted, listing
+from millsight.jobs.explain.batches import Batch, plan_batches
+from millsight.jobs.explain.guiding import guides_of
+from millsight.jobs.explain.inventory import Inventory, take_inventory
+from millsight.jobs.explain.pieces import read_pieces
+from millsight.jobs.explain.placing import place
+from millsight.jobs.explain.stations import Opened, Station
+from millsight.jobs.explain.store import Store, Stored
+from millsight.jobs.explain.summary import Key, Plan, summarise
+from millsight.jobs.explain.zones import CELLS
+from millsight.jobs.shared.run import Run
+from millsight.methods.arrays import Floats, Ints, Singles
+from millsight.methods.warping.reference import MOST_CANDIDATES
+from millsight.tables.labels import label_key
+
+MOST_FAILED = 0.2
+
+
+@dataclass
+class Profile:
+    """A short row of numbers for each coil, kept in the store by batch. `low` and `high` bound all but the spreads."""
+
+    coils: int
+    width: int
+    unit: str | None
+    parts: list[tuple[Ints, Stored]] = field(default_factory=list)
+    low: float = np.inf
+    high: float = -np.inf
+
+    def load(self, rows: Ints) -> Singles:
+        """A column for each of these rows of the coil table, with NaN where a coil has no trace."""
+        values = np.full((self.coils, self.width), np.nan, np.float32)
+        for coils, data in self.parts:
+            values[coils] = np.frombuffer(data.read(), np.float32).reshape(-1, self.width)
+        return np.ascontiguousarray(values[rows].T)
+
+
+@dataclass
+class Survey:
+    """`log` has a row for each coil and station. `window` is the searched stretch of a typical coil, in fractions."""
+
+    plan: Plan
+    labels: pl.Series
+    opened: dict[str, Opened]
+    inventories: dict[str, Inventory]
+    references: dict[str, str] = field(default_factory=dict)
+    profiles: dict[Key, Profile] = field(default_factory=dict)
+    gaps: Counter[Key] = field(default_factory=Counter)
+    log: pl.DataFrame = field(default_factory=pl.DataFrame)
+    window: tuple[float, float] = (0.0, 1.0)
+
+    def log_of(self, station: str) -> pl.DataFrame:
+        return self.log.filter(pl.col("station") == station)
+
+
+def survey_traces(run: Run, plan: Plan, opened: dict[str, Opened], labels: pl.Series, store: Store) -> Survey:
+    """`labels` is the ID column of the coil table."""
+    coils = {key: row for row, key in enumerate(label_key(labels))}
+    inventories = {
+        one.name: take_inventory(run, one, opened[one.name], labels.name, coils, store) for one in plan.stations
+    }
+    survey = Survey(plan, labels, opened, inventories)
+    for name, inventory in inventories.items():
+        _check_failures(name, inventory.failures, len(opened[name].files))
+        if not inventory.pieces:
+            raise InputError(
+                f"No coil of {name!r} is in the coil table: it has {listing(inventory.strangers, 3) or 'no IDs'}, and "
+                f"{labels.name!r} has {listing(labels, 3)}. Write the IDs alike, or give another column with --id."
+            )
+    widths = {name: len(one.head.columns) for name, one in opened.items()}
+    batches = plan_batches(plan.stations, run.reading, inventories, widths, len(labels), store)
+    for station in plan.stations:
+        if station.guide and not plan.stations[0].target:
+            _choose_reference(survey, station, batches)
+    _collect(run, survey, batches, store)
+    for name, one in opened.items():
+        run.record(one.source, name, None, int(survey.log_of(name)["samples"].sum()))
+    return survey
+
+
+def _choose_reference(survey: Survey, station: Station, batches: list[Batch]) -> None:
+    assert station.guide is not None
+    guides: dict[int, Floats] = {}
+    for batch in [batch for batch in batches if batch.pieces[station.name]][:MOST_CANDIDATES]:
+        pieces = batch.pieces[station.name]
+        pieces = pieces[: 2 * MOST_CANDIDATES] if pieces[0].whole else pieces
+        if (samples := read_pieces(pieces, station, survey.plan.reading, {})) is not None:
+            found = guides_of(place(samples, station, batch.coils), samples.values(station.guide))
+            guides |= {coil: guide for coil, guide in zip(batch.coils.tolist(), found) if guide is not None}
+        if len(guides) >= MOST_CANDIDATES:
+            break
+    if guides:
+        chosen, station.reference = survey.plan.warper(station).reference(list(guides.values())[:MOST_CANDIDATES])
+        survey.references[station.name] = survey.labels[list(guides)[chosen]]
+
+
+def _collect(run: Run, survey: Survey, batches: list[Batch], store: Store) -> None:
+    logs, windows = [], []
+    for summary in run.each(partial(summarise, survey.plan), batches, "Aligning the coils"):
+        for name, failures in summary.failures.items():
+            survey.inventories[name].failures |= failures
+            _check_failures(name, survey.inventories[name].failures, len(survey.opened[name].files))
+        for key, values in summary.profiles.items():
+            profile = survey.profiles.setdefault(
+                key, Profile(len(survey.labels), values.shape[1], summary.units.get(key))
+            )
+            profile.parts.append((summary.coils, store.put(values.tobytes())))
+            profile.low = np.fmin.reduce(values[:, :CELLS], axis=None, initial=profile.low)
+            profile.high = np.fmax.reduce(values[:, :CELLS], axis=None, initial=profile.high)
+        survey.gaps.update(summary.gaps)
+        logs += summary.log
+        windows.append(summary.window)
+    if not logs:
+        raise InputError(next(text for one in survey.inventories.values() for text in one.failures.values()))
+    survey.log = pl.concat(logs).fill_nan(None).sort("coil", maintain_order=True)
+    ends = np.vstack(windows)
+    if not (ends[:, 0] < 1).any():
+        raise InputError("The --zone lies beyond the end of every strip. Check the unit of --speed, or give fractions.")
+    start, stop = np.nanmedian(ends, axis=0).tolist()
+    survey.window = start, stop
+
+
+def _check_failures(station: str, failures: dict[Path, str], files: int) -> None:
+    """The files that fail may be those of the bad coils, so too many of them would bend the answer."""
+    if len(failures) > MOST_FAILED * files:
+        first = next(iter(failures.values()))
+        if files == 1:
+            raise InputError(first)
+        raise InputError(
+            f"At least {len(failures):,} of the {counted(files, 'file')} of {station!r} cannot be read, too many to "
+            f"trust the rest: {listing([file.name for file in failures], 3)}. The first: {first}"
+        )

@@ -1,0 +1,126 @@
+"""The permutation test of every tag in every zone, spread over the workers."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import chain
+
+import numpy as np
+
+from millsight.jobs.explain.candidates import Tag, View, views_of
+from millsight.jobs.explain.design import Design
+from millsight.jobs.explain.zones import CELLS, LEVEL_ZONES, members
+from millsight.jobs.shared.run import Run
+from millsight.methods.arrays import Array, Floats, Ints, Singles
+from millsight.methods.information.basis import TERMS, curves, indicators
+from millsight.methods.information.evidence import Evidence, Terms, Trial, p_values
+from millsight.methods.information.levels import auto_bins, levels_of
+from millsight.methods.information.shuffles import halves, shuffles
+
+DRAWS, DRAWS_FOR_MANY, MANY_COILS = 500, 200, 20_000  # the real data are one of the draws
+RESAMPLES = 60
+_NEARLY = 0.07
+_MOST_PAPER_BINS = 5
+_FEW_VALUES, _MANY_VALUES, _FEWEST_VIEWS = 500_000, 4_000_000, 6
+
+
+@dataclass
+class Finding:
+    """A tag at its best. `view` is narrowed to the best zone, whose cells are `zone`.
+
+    `share` is of the target's variation, also in each `resampled` half and, for a profile, `along` the strip.
+    """
+
+    view: View
+    zone: Ints
+    share: float
+    resampled: Floats
+    along: Floats | None
+    p_value: float
+
+
+@dataclass
+class Task:
+    views: list[View]
+
+
+def run_tests(run: Run, design: Design, tags: list[Tag]) -> tuple[list[Finding], int]:
+    """A finding for each tag, and the number of draws."""
+    coils, along = len(design.rows), design.target.station is not None
+    views = [views_of(tag, coils, along, run.paper) for tag in tags]
+    trial = _trial(run, design)
+    weigh = partial(_weigh, trial, design.rows, design.bounds, run.paper)
+    tasks = _tasks([view for own in views for view in own], len(trial.target) * max(coils, len(trial.donors)))
+    flat = chain.from_iterable(run.map(weigh, tasks, "Testing against shuffled coils"))
+    evidence = [[next(flat) for _ in own] for own in views]
+    strengths = [np.max([one.strength for one in own], axis=0) for own in evidence]
+    chances = p_values(np.array(strengths)) if tags else np.zeros(0)
+    return [_finding(*each, along) for each in zip(views, evidence, chances.tolist())], len(trial.donors)
+
+
+def _trial(run: Run, design: Design) -> Trial:
+    rng, target = np.random.default_rng(run.seed), design.target
+    terms = _terms(target.values[:, None], bool(target.classes), design.bounds, run.paper).curves[:, 0]
+    draws = DRAWS if len(design.rows) <= MANY_COILS else DRAWS_FOR_MANY
+    return Trial(
+        terms if target.classes or run.paper else terms[:, :1].copy(),
+        members(LEVEL_ZONES) if target.station else np.ones((1, 1), bool),
+        shuffles(design.strata, design.groups, draws, rng),
+        halves(design.groups, RESAMPLES, rng),
+    )
+
+
+def _tasks(views: list[View], values_per_variable: int) -> Iterator[Task]:
+    """Enough views in a task to share the cost of shuffling, and few enough to bound its memory."""
+    task, values = Task([]), 0
+    for view in views:
+        task.views.append(view)
+        values += values_per_variable * max(1 if view.zones is None else len(view.zones), len(view.tag.levels) // TERMS)
+        if values >= (_FEW_VALUES if len(task.views) >= _FEWEST_VIEWS else _MANY_VALUES):
+            yield task
+            task, values = Task([]), 0
+    if task.views:
+        yield task
+
+
+def _weigh(trial: Trial, rows: Ints, bounds: Ints, paper: bool, task: Task) -> list[Evidence]:
+    sets = [_terms(view.values(rows), bool(view.tag.levels), bounds, paper) for view in task.views]
+    shapes = [(len(trial.target), *terms.curves.shape[1:]) for terms in sets]  # a coil's value holds at every position
+    return trial.weigh([Terms(np.broadcast_to(one.curves, shape), one.steps) for one, shape in zip(sets, shapes)])
+
+
+def _terms(values: Array, categories: bool, bounds: Ints, paper: bool) -> Terms:
+    """`values` has the shape (positions, variables, coils)."""
+    positions, variables, coils = values.shape
+    if paper and not categories:
+        values, categories = np.stack([binned(values[:, index]) for index in range(variables)], axis=1), True
+    flat = values.reshape(-1, coils)
+    found: Singles = indicators(np.nan_to_num(flat, nan=-1).astype(int), bounds) if categories else curves(flat, bounds)
+    return Terms(found.reshape(positions, variables, -1, coils), (found.shape[1],) if categories else (1, 2, TERMS))
+
+
+def binned(values: Array) -> Array:
+    """The bins of the paper's method, which a variable keeps at all its positions."""
+    levels = levels_of(values.ravel(), min(auto_bins(values.shape[-1]), _MOST_PAPER_BINS)).reshape(values.shape)
+    return np.where(np.isnan(values), np.nan, levels)
+
+
+def _finding(views: list[View], evidence: list[Evidence], p_value: float, along: bool) -> Finding:
+    zones = [LEVEL_ZONES[: one.shares.size] if view.zones is None else view.zones for view, one in zip(views, evidence)]
+    owner, places = np.repeat(np.arange(len(views)), [len(own) for own in zones]), np.vstack(zones)
+    shares = np.hstack([one.shares.ravel() for one in evidence])
+    share = float(shares.max())
+    # Which slice of a wide effect does best is luck, so name the widest zone, and the plainest view, that nearly does.
+    near = shares >= share - (0 if along else _NEARLY * abs(share)) - 1e-6
+    best = int(np.argmax(near * (places[:, 1] - places[:, 0])))
+    view = views[owner[best]] if views[0].zones is None else replace(views[owner[best]], zones=places[[best]])
+    resampled = np.max([one.resampled for one in evidence], axis=0)
+    profile = None if view.statistic == "value" else _along(places, shares, along)
+    return Finding(view, places[best], share, resampled, profile, p_value)
+
+
+def _along(zones: Ints, shares: Floats, pooled: bool) -> Floats:
+    """For each cell, the best share among the narrow zones that hold it."""
+    widths = zones[:, 1] - zones[:, 0]
+    shares = shares * CELLS / widths if pooled else shares
+    return (members(zones[widths <= 5]) * shares[widths <= 5, None]).max(axis=0)

@@ -1,0 +1,114 @@
+"""Variables as a few orthonormal curves of their ranks, so that dependence is read off inner products.
+
+The last axis runs over coils, sorted by stratum; `bounds` holds where each stratum starts, and the end. Every curve
+has mean zero in each stratum, and is zero at a gap.
+"""
+
+from itertools import pairwise
+
+import numpy as np
+from scipy.special import ndtri
+
+from millsight.methods.arrays import Array, Flags, Ints, Singles
+from millsight.methods.compiled import summing_kernel
+
+TERMS = 4
+_REACH = 2.6  # standard deviations; one wild coil must not make a suspect
+_NORMAL = np.clip(ndtri((np.arange(8191) + 0.5) / 8191), -_REACH, _REACH).astype(np.float32)
+
+
+def medians(values: Array) -> Array:
+    """Over the last axis, which stays, skipping gaps. Many times quicker than `numpy.nanmedian`."""
+    ordered = np.sort(values, axis=-1)
+    count = (ordered == ordered).sum(axis=-1, keepdims=True)
+    return (np.take_along_axis(ordered, (count - 1) // 2, -1) + np.take_along_axis(ordered, count // 2, -1)) / 2
+
+
+def centred(values: Array, bounds: Ints) -> Singles:
+    """Each value less the median of its stratum."""
+    found = np.empty(values.shape, np.float32)
+    for start, stop in pairwise(bounds):
+        found[..., start:stop] = values[..., start:stop] - medians(values[..., start:stop])
+    return found
+
+
+def curves(values: Array, bounds: Ints) -> Singles:
+    """For each row of numbers: its normal score, a U, an S, and one more bend. Shape (rows, 4, coils).
+
+    With several strata the last is a U in the value itself, for an optimum that is the same in all of them.
+
+    >>> line, bend, *_ = curves(np.array([[3.0, 1, 2, 5, 4]]), np.array([0, 5]))[0]
+    >>> line.argsort().tolist(), int(bend.argmin()), round(float(line @ line), 5)
+    ([1, 2, 0, 4, 3], 0, 1.0)
+    """
+    keys = centred(values, bounds)
+    present = keys == keys
+    keys[~present] = np.inf  # NaN would take NumPy off its vectorised sort
+    terms = np.zeros((len(values), TERMS, values.shape[1]), np.float32)
+    _fill(keys, keys.argsort(axis=1), np.require(values, np.float32, "CWE"), len(bounds) > 2, _NORMAL, terms)
+    _orthonormalise(terms, present, bounds)
+    return terms
+
+
+def indicators(levels: Array, bounds: Ints) -> Singles:
+    """For each row of levels, -1 being a gap: a curve for each level but one. Shape (rows, levels - 1, coils)."""
+    terms = (levels[:, None, :] == np.arange(1, max(levels.max(), 1) + 1)[:, None]).astype(np.float32, order="C")
+    _orthonormalise(terms, np.ascontiguousarray(levels >= 0), bounds)
+    return terms
+
+
+@summing_kernel
+def _fill(keys: Singles, order: Ints, values: Singles, stratified: bool, normal: Singles, terms: Singles) -> None:
+    for row in range(len(keys)):
+        count, total, squares = 0, 0.0, 0.0
+        for i in range(keys.shape[1]):
+            if keys[row, i] < np.inf:
+                gap = np.float64(values[row, i]) - values[row, order[row, 0]]
+                count, total, squares = count + 1, total + gap, squares + gap * gap
+        middle = values[row, order[row, 0]] + total / count
+        per_variance = 1 / max(squares / count - (total / count) ** 2, 1e-300)
+        start = 0
+        while start < count:
+            stop = start + 1
+            while stop < count and keys[row, order[row, stop]] == keys[row, order[row, start]]:
+                stop += 1
+            if count - (stop - start) < min(4, count // 3):  # all but a few coils are tied
+                terms[row] = 0
+                break
+            share = (start + stop) / (2 * count)
+            score, u = normal[int(share * len(normal))], 2 * share - 1
+            for place in range(start, stop):
+                i = order[row, place]
+                terms[row, 0, i], terms[row, 1, i], terms[row, 2, i] = score, score * score, u * u * u
+                terms[row, 3, i] = (
+                    min((values[row, i] - middle) ** 2 * per_variance, _REACH**2) if stratified else u * u
+                )
+            start = stop
+
+
+@summing_kernel
+def _orthonormalise(terms: Singles, present: Flags, bounds: Ints) -> None:
+    """Gram-Schmidt after centring in each stratum. A term that adds nothing becomes zero."""
+    for row in range(len(terms)):
+        for k in range(terms.shape[1]):
+            term, before = terms[row, k], np.float32(0)
+            for stratum in range(len(bounds) - 1):
+                part, known = term[bounds[stratum] : bounds[stratum + 1]], present[row, bounds[stratum] :]
+                total = count = np.float32(0)
+                for i in range(len(part)):
+                    total += part[i]
+                    before += part[i] * part[i]
+                    count += np.float32(known[i])
+                mean = total / max(count, np.float32(1))
+                for i in range(len(part)):
+                    part[i] -= mean * np.float32(known[i])
+            for earlier in range(k + 1):
+                other, product = terms[row, earlier], np.float32(0)
+                for i in range(len(term)):
+                    product += term[i] * other[i]
+                if earlier < k:
+                    for i in range(len(term)):
+                        term[i] -= product * other[i]
+            scale = np.float32(1 / np.sqrt(product) if product > 1e-6 * before else 0)
+            for i in range(len(term)):
+                term[i] *= scale

@@ -1,0 +1,113 @@
+"""How much of a target some curves explain, and how often shuffled coils do as well.
+
+With orthonormal curves (see `basis`) the explained share is a sum of squared inner products, so all variables meet all
+shuffles in one matrix product. A target that is a trace has such products at each position, and a zone sums its own.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from millsight.methods.arrays import Array, Flags, Floats, Indices, Singles
+
+
+class Terms(NamedTuple):
+    """`curves` has the shape (positions, variables, terms, coils). Each of `steps` tries that many first terms."""
+
+    curves: Singles
+    steps: tuple[int, ...]
+
+
+class Evidence(NamedTuple):
+    """Of one set of `Terms`: the explained `shares` by zone and variable, the best share in each half of the coils,
+    and the `strength` of the best variable and zone in each shuffle, the first being the real data."""
+
+    shares: Floats
+    resampled: Floats
+    strength: Floats
+
+
+@dataclass
+class Trial:
+    """`target` holds curves of shape (positions, terms, coils), and `zones` marks positions, a row per zone."""
+
+    target: Singles
+    zones: Flags
+    donors: Indices
+    halves: Flags
+
+    def weigh(self, sets: Sequence[Terms]) -> list[Evidence]:
+        """Several sets share the cost of shuffling the target."""
+        coils = self.target.shape[2]
+        ends = np.cumsum([terms.curves[0].size // coils for terms in sets])
+        halves = self.halves.astype(np.float32)
+        products, norms = [], []
+        for position, target in enumerate(self.target):
+            rows = [terms.curves[position].reshape(-1, coils) for terms in sets]
+            block = np.vstack(rows) if len(rows) > 1 else rows[0]
+            products.append([block @ np.vstack([term[self.donors], term * halves]).T for term in target])
+            norms.append(np.square(block) @ halves.T)
+        by_set = zip(sets, np.split(np.array(products), ends[:-1], 2), np.split(np.array(norms), ends[:-1], 1))
+        return [self._judge(terms, self._pooled(product), self._pooled(norm)) for terms, product, norm in by_set]
+
+    def _pooled(self, by_position: Singles) -> Singles:
+        return by_position if len(by_position) == 1 else np.tensordot(self.zones.astype(np.float32), by_position, 1)
+
+    def _judge(self, terms: Terms, products: Singles, norms: Singles) -> Evidence:
+        positions, variables, count, _ = terms.curves.shape
+        draws, classes = len(self.donors), self.target.shape[1]
+        squares = np.square(products).reshape(len(products), classes, variables, count, -1)
+        shuffled, halved = squares[..., :draws], squares[..., draws:]
+        # Scaling by a mean that includes the real data treats all draws alike, which keeps the test exact.
+        usual = shuffled.mean(axis=-1, keepdims=True)
+        live = usual > 1e-9 / self.target.shape[2]
+        scaled = (shuffled * (live / np.maximum(usual, np.float32(1e-30)))).sum(axis=1)
+        # A share is of the target's variation over all positions, so that zones of any width compare.
+        whole = self.zones.sum(axis=1)[:, None, None, None] * float(positions * classes)
+        real = shuffled[..., :1].sum(axis=1) / whole
+        chance = np.minimum(shuffled[..., 1:].mean(axis=-1, keepdims=True).sum(axis=1) / whole, 1)
+        resampled = 2 * halved.sum(axis=1) / np.maximum(norms.reshape(len(norms), variables, count, -1), 1e-6)
+        resampled /= positions * classes
+
+        strength = np.zeros(draws)
+        for step in terms.steps:
+            # The root of a chi-square less the root of its degrees has nearly the same upper tail for any degrees.
+            root = np.sqrt(scaled[:, :, :step].sum(axis=2)) - np.sqrt(live[:, :, :, :step].sum(axis=(1, 3)), dtype="f4")
+            strength = np.maximum(strength, root.max(axis=(0, 1)) + 1)
+        shares = _best_share(real, chance, terms.steps)[..., 0]
+        return Evidence(shares, _best_share(resampled, 2 * chance, terms.steps).max(axis=(0, 1)), strength)
+
+
+def _best_share(explained: Array, chance: Array, steps: tuple[int, ...]) -> Floats:
+    """The share beyond chance. As in Akaike's criterion, each term after the first must pay twice its chance share."""
+    gain = explained - 2 * chance
+    best = np.max([gain[:, :, :step].sum(axis=2) for step in steps], axis=0)
+    return (best + chance[:, :, 0]) / np.maximum(1 - chance[:, :, 0], 0.5)
+
+
+def p_values(strengths: Floats) -> Floats:
+    """For each row of strengths, the share of shuffles in which any row beat its real one (Westfall and Young).
+
+    Rows are standardised first, so that a single column does not pay for the many zones of a trace.
+
+    >>> p_values(np.array([[9.0, 1, 0, 1, 0], [0, 1, 0, 1, 1]])).tolist()
+    [0.2, 1.0]
+    """
+    spread = strengths.std(axis=1, keepdims=True)
+    varied = spread > 1e-4
+    standard = np.where(varied, (strengths - strengths.mean(axis=1, keepdims=True)) / np.maximum(spread, 1e-4), -np.inf)
+    return (standard.max(axis=0) >= standard[:, :1] - 1e-4).mean(axis=1)
+
+
+def bits(share: Floats, terms: int = 1, ceiling: float | None = None) -> Floats:
+    """An explained share as mutual information, exact for jointly normal variables.
+
+    For a class, which has `terms` curves, the value bends toward its entropy, the `ceiling`.
+
+    >>> bits(np.array([0.0, 0.75])).tolist()
+    [0.0, 1.0]
+    """
+    found = terms / 2 * np.log2(1 / (1 - np.clip(share, 0, 1 - 1e-6)))
+    return found if ceiling is None else -ceiling * np.expm1(-found / max(ceiling, 1e-9))
