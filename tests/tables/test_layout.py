@@ -24,6 +24,8 @@ HEAD, BODY = "coil,x,y\n", "C1,1.5,2\nC2,3,4.5\n"
         HEAD + BODY.replace("\n", ",\n"),
         HEAD + BODY.rstrip(),
         HEAD + BODY + "\x1a",
+        HEAD + BODY + "\u3000,\xa0,\n",
+        "# " + HEAD + BODY,
         '"coil", "x", "y"\n"C1", "1,5", "2"\n"C2", "3", "4,5"\n',
         "sep=,\n" + HEAD + BODY,
         "# coil x y\n" + BODY.replace(",", " "),

@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 
 from millsight.tables.header import Header, is_value
+from millsight.tables.labels import PADDING
 from millsight.tables.names import fold
 from millsight.tables.numerals import Remarks, Style, parse_number, read_numbers
 from millsight.tables.words import STATISTIC, TOTAL
@@ -18,7 +19,7 @@ def data_rows(part: pl.DataFrame, header: Header, skipped: list[str]) -> pl.Data
     empty = _rows_equal_to(part, [""] * part.width)
     skipped += [""] * len(empty)
     part = _without(part, empty)
-    repeats = [at for row in header.rows if any(row) for at in _rows_equal_to(part, row)]
+    repeats = [at for row in header.rows if not all(map(is_value, row)) for at in _rows_equal_to(part, row)]
     unwanted = sorted({*repeats, *_totals(part)})
     skipped += [next(filter(None, _cells(part, at)), "") for at in unwanted]
     part = _without(part, unwanted)
@@ -31,7 +32,7 @@ def data_rows(part: pl.DataFrame, header: Header, skipped: list[str]) -> pl.Data
 
 
 def _cells(part: pl.DataFrame, at: int) -> list[str]:
-    return ["" if cell is None else str(cell).strip() for cell in part.row(at)]
+    return ["" if cell is None else str(cell).strip(PADDING) for cell in part.row(at)]
 
 
 def _without(part: pl.DataFrame, rows: list[int]) -> pl.DataFrame:
@@ -49,7 +50,7 @@ def _rows_equal_to(part: pl.DataFrame, row: list[str]) -> list[int]:
     for column, wanted in pairs:
         cells = column if found is None else column.gather(found)
         if column.dtype == pl.String:
-            same = cells.str.strip_chars(" \t\r\0\x1a\ufeff").fill_null("") == wanted
+            same = cells.str.strip_chars(PADDING).fill_null("") == wanted
         elif wanted or not cells.has_nulls():
             return []
         else:
@@ -61,12 +62,14 @@ def _rows_equal_to(part: pl.DataFrame, row: list[str]) -> list[int]:
 
 
 def _totals(part: pl.DataFrame) -> list[int]:
-    """Totals and subtotals, which name themselves in the first column. In most rows, "Total" is a category."""
+    """Totals and subtotals, which name themselves in the first column. In a full row among words, "Total" is a class."""
     first = next((column for column in part if column.null_count() < part.height), None)
     if first is None or first.dtype != pl.String:
         return []
-    found = first.str.contains(TOTAL).arg_true()
-    return found.to_list() if len(found) <= max(1, part.height / 4) else []
+    found = first.str.contains(TOTAL).arg_true().to_list()
+    if not found or re.search(r"\d", "".join(first.drop_nulls().head(3))):
+        return found
+    return [at for at in found if not all(_cells(part, at))]
 
 
 def _is_footer(part: pl.DataFrame) -> bool:
@@ -110,7 +113,7 @@ def _adds_up(part: pl.DataFrame) -> bool:
         if parse_number(cell):
             values = read_numbers(column, Style(unsure=""), Remarks()) if column.dtype == pl.String else column
             above = values.head(-1)
-            if values[-1] is None or not np.isclose(above.sum(), values[-1], rtol=1e-4):
+            if values[-1] is None or not np.isclose(float(above.sum()), values[-1], rtol=1e-4):
                 return False
             sums += (above != 0).sum() > 1
     return sums >= 2

@@ -3,13 +3,13 @@
 import unicodedata
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from itertools import groupby
+from itertools import groupby, repeat
 from typing import NamedTuple
 
 import polars as pl
 
 from millsight.tables.dates import TIME, numbered_dates, read_dates
-from millsight.tables.labels import as_labels, key_of
+from millsight.tables.labels import as_labels, key_of, label_key
 from millsight.tables.names import same_unit
 from millsight.tables.numerals import finite, read_numbers
 from millsight.tables.plans import Plan
@@ -96,7 +96,11 @@ def _categories(cells: pl.Series, plan: Plan) -> pl.Series:
     """Spellings that differ only in case or spaces become the commonest of them."""
     if not isinstance(cells.dtype, pl.String):
         return as_labels(cells)
-    counts = {cell: count for cell, count in cells.rename("cell").value_counts().rows() if cell is not None}
+    # Counting costs more than listing, and a tidy column has no need of it.
+    distinct = cells.unique().drop_nulls()
+    tidy = as_labels(distinct).equals(distinct) and label_key(distinct).n_unique() == len(distinct)
+    pairs = zip(distinct, repeat(1)) if tidy else cells.drop_nulls().rename("cell").value_counts().rows()
+    counts = dict(pairs)
     spellings = sorted(counts, key=lambda cell: (-counts[cell], cell))
     changes = {}
     for cell, label in zip(spellings, as_labels(pl.Series(spellings, dtype=pl.String))):

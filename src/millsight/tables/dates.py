@@ -144,7 +144,7 @@ def _format(cell: str, order: str) -> str:
     if found["gap"] is None:
         return day
     # Polars is seven times faster on a spelling of fixed width.
-    seconds = "%S%.f" if len(part["seconds"]) > 2 else "%S" if part["seconds"] else ""
+    seconds = {0: "", 1: "%S", 2: "%S", 6: "%S%.3f", 9: "%S%.6f"}.get(len(part["seconds"]), "%S%.f")
     clock = "%H%M%S" if part["digits"] else f"%H{part['hm']}%M{part['ms']}{seconds}{part['tail']}"
     if part["noon"]:
         clock = clock.replace("%H", "%I") + part["noon"][:-2] + "%p"

@@ -37,24 +37,16 @@ class _TextFile:
         self.blocks = Blocks(path, options.get("encoding"))
         first = next(self.blocks.records(), b"")
         lines = _lines(first, HEAD_ROWS)
-        if not any(line.strip() for line in lines):
-            raise InputError(f"{self.source} is empty. Export it again.")
-        if re.match(r'\s*(<\?xml|<html|<!doctype|<table|\[?\s*\{\s*")', first[:100].decode(errors="ignore"), re.I):
-            raise InputError(f"{self.source} is a web page, XML or JSON. Save it as CSV or as an Excel workbook.")
+        _check_is_table(self.source, "".join(lines))
         self.bytes_per_line = len(first) / max(1, first.count(b"\n"))
         separator = separators.find_separator(lines)
         self.spaced = separator == separators.SPACES
         self.dated = self.spaced and separators.joins_dates(lines)
         self.separator = "\t" if self.spaced else separator or _NO_SEPARATOR
-        self.padded = sum(f'{self.separator} "' in line for line in lines) > 0
+        self.padded = any(f'{self.separator} "' in line for line in lines)
         self.header, self.skip = self._header(_lines(self._tabbed(first), HEAD_ROWS) if self.spaced else lines)
         self.names = [heading.name for heading in self.header.headings]
-        notes = list(self.header.notes)
-        if separator != "," or self.blocks.encoding not in (None, "utf-8", "utf-8-sig"):
-            cells = (
-                f"cells separated by {separators.NAMES.get(separator, repr(separator))}" if separator else "one column"
-            )
-            notes.insert(0, f"Read as {self.blocks.encoding or 'plain'} text with {cells}.")
+        notes = _dialect_notes(separator, self.blocks.encoding) + self.header.notes
         likely = separator in (",", separators.SPACES, None)
         self.raw = Raw(self.source, self.header.headings, self._parts, "likely" if likely else "open", notes)
 
@@ -106,6 +98,7 @@ class _TextFile:
         return separators.with_tabs(block, self.dated) if self.spaced else block
 
     def _parse(self, block: bytes, plain: set[str]) -> pl.DataFrame | None:
+        """None for what Polars refuses or would misread: ragged lines, stray quotes, spaces before a quote."""
         if self.padded:
             return None
         schema = {name: pl.Float64 if name in plain else pl.String for name in self.names}
@@ -142,6 +135,21 @@ class _TextFile:
     def _damaged(self, line: int) -> InputError:
         remedy = "Close or remove the quote, or export the file again."
         return InputError(f"Line {line:,} of {self.source} has a quote that is not closed, or is damaged. {remedy}")
+
+
+def _check_is_table(source: str, start: str) -> None:
+    if not start.strip():
+        raise InputError(f"{source} is empty. Export it again.")
+    if re.match(r'(?i)<\?xml|<html|<!doctype|<table|\[?\s*\{\s*"', start.lstrip()):
+        raise InputError(f"{source} is a web page, XML or JSON. Save it as CSV or as an Excel workbook.")
+
+
+def _dialect_notes(separator: str | None, encoding: str | None) -> list[str]:
+    """Commas in UTF-8 go without saying."""
+    if separator in (",", None) and encoding in (None, "utf-8", "utf-8-sig"):
+        return []
+    cells = f", with {separators.NAMES.get(separator, repr(separator))} between the cells" if separator else ""
+    return [f"Read as {encoding or 'plain'} text{cells}."]
 
 
 def _lines(block: bytes, most: int = -1) -> list[str]:

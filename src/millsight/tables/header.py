@@ -10,6 +10,7 @@ from itertools import islice, pairwise
 
 from millsight.errors import counted, listing
 from millsight.tables.dates import is_date
+from millsight.tables.labels import PADDING
 from millsight.tables.names import is_unit, split_unit
 from millsight.tables.numerals import parse_clock, parse_number
 from millsight.tables.words import is_status
@@ -226,7 +227,7 @@ def _names(rows: list[list[str]]) -> tuple[list[str], list[str]]:
     rows = [row for row in rows[:-1] if not any(map(_IBA_CHANNEL.fullmatch, row))] + rows[-1:]
     top, bottom = rows[0], rows[-1]
     if len(rows) == 1:
-        return top, []
+        return [top[0].removeprefix("# "), *top[1:]], []
     if not _repeats(top) and all(upper or not lower for upper, lower in zip(top[1:], bottom[1:])):
         return [upper or lower for upper, lower in zip(top, bottom)], bottom
     spread = [_spread(row, bottom) for row in rows[:-1]] + [bottom]
@@ -253,9 +254,8 @@ def _words_below(column: str) -> int:
 
 
 def _tidy(cell: str) -> str:
-    return unicodedata.normalize("NFC", re.sub(r"\s*[\r\n]\s*", " ", cell) if "\n" in cell else cell).strip(
-        " \t\r\0\xa0\u3000\ufeff"
-    )
+    lines = (line.strip(PADDING) for line in cell.split("\n"))
+    return unicodedata.normalize("NFC", " ".join(filter(None, lines)))
 
 
 def _shape(cell: str) -> str:

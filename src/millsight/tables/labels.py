@@ -9,8 +9,8 @@ from millsight.tables.words import GAPS
 
 # "0012", "12" and "12.0" are one label, because a spreadsheet turns the first into the others.
 _WHOLE_NUMBER = r"^0*([0-9]+)(?:\.0+)?$"
-_PADDING = " \t\r\n\0\xa0\u3000"
-_UNTIDY = f"^[{_PADDING}]|[{_PADDING}]$|^(?:{'|'.join(pl.escape_regex(gap) for gap in GAPS)})$"
+PADDING = " \t\r\n\0\x1a\xa0\u3000\ufeff"
+_UNTIDY = f"^[{PADDING}]|[{PADDING}]$|^(?:{'|'.join(pl.escape_regex(gap) for gap in GAPS)})$"
 
 
 def as_labels(cells: pl.Series) -> pl.Series:
@@ -26,7 +26,7 @@ def as_labels(cells: pl.Series) -> pl.Series:
     elif dtype.is_temporal():
         text = cell.dt.to_string("%Y-%m-%d %H:%M:%S%.f")
     elif isinstance(dtype, pl.String) and cells.str.contains(_UNTIDY).any():
-        trimmed = cell.str.strip_chars(_PADDING)
+        trimmed = cell.str.strip_chars(PADDING)
         text = pl.when(~trimmed.is_in(GAPS)).then(trimmed)
     else:
         return cells.cast(pl.String)
