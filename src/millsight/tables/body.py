@@ -62,7 +62,7 @@ def _rows_equal_to(part: pl.DataFrame, row: list[str]) -> list[int]:
 
 
 def _totals(part: pl.DataFrame) -> list[int]:
-    """Totals and subtotals, which name themselves in the first column. In a full row among words, "Total" is a class."""
+    """Totals and subtotals, named in the first column. In a full row among words, "Total" is a class."""
     first = next((column for column in part if column.null_count() < part.height), None)
     if first is None or first.dtype != pl.String:
         return []
