@@ -16,6 +16,7 @@ _MEANINGS = {
     "T2_residual": "T² of the residual features",
     "S2_main": "S² of the main features",
     "S2_residual": "S² of the residual features",
+    "T2_tag": "T² of the tag least in line with the others",
     "T2": "T² of the leading components",
     "Q": "Q, what the features leave over",
 }
@@ -37,7 +38,7 @@ def statistic_charts(findings: Findings, check: Check) -> list[Chart]:
     chart = findings.model.chart
     return [
         _control_chart(Chart(meaning(name), height=220), check, column, limit)
-        for column, (name, limit) in enumerate(zip(chart.projection.names, chart.limits.upper), 2)
+        for column, (name, limit) in enumerate(zip(chart.projection.names, chart.limits.upper), 1)
     ]
 
 
@@ -69,19 +70,21 @@ def trend_chart(findings: Findings, close_up: CloseUp, name: str, dated: bool) -
 
 def weight_chart(split: Split) -> Chart:
     order = np.argsort(-split.weights, kind="stable")
-    caption = "Features are numbered from the slowest. Those that reach the threshold form the main subspace."
+    caption = "Features are numbered from the slowest. Those that reach the dashed threshold form the main subspace."
     chart = Chart("ReliefF weights", x="slow feature", y="weight", caption=caption)
     colours = [BLUE if place < split.main else GREY for place in range(len(order))]
     chart.bars([str(feature + 1) for feature in order], split.weights[order], colour=colours, upright=True)
-    return chart.rule(y=split.threshold, label="threshold")
+    return chart.rule(
+        y=split.threshold,
+    )
 
 
 def _control_chart(chart: Chart, check: Check, column: int, limit: float) -> Chart:
     envelope = check.envelope
     x, chart.layout["xaxis"]["title"]["text"] = _axis(envelope.rows, envelope.seconds, check.dated)
-    shaded = envelope.peaks[:, 1] > 0
+    shaded = np.zeros(len(x), bool)
     for event in check.log.events:
-        shaded[event.start // envelope.size : event.raised // envelope.size] = True
+        shaded[event.start // envelope.size : event.end // envelope.size + 1] = True
     spans = np.flatnonzero(np.diff(np.r_[False, shaded, False])).reshape(-1, 2)
     for start, stop in sorted(spans.tolist(), key=lambda span: span[0] - span[1])[:_MOST_SPANS]:
         chart.span(x[start], x[min(stop, len(x) - 1)])

@@ -16,7 +16,7 @@ from millsight.methods.arrays import Floats
 
 @dataclass
 class Check:
-    """`envelope` has the ratio, whether an event is open, and then the statistics. With `dated`, times are dates."""
+    """`envelope` has the ratio, and then the statistics. With `dated`, times are dates."""
 
     name: str
     onset: int | None
@@ -40,7 +40,7 @@ class Check:
 
 
 def check_file(run: Run, model: MonitorModel, file: Named, known: Mapping[str, Floats], detailed: int) -> Check:
-    envelope = Envelope(2 + len(model.chart.projection.names))
+    envelope = Envelope(1 + len(model.chart.projection.names))
     check, state = Check(file.name, file.onset, envelope, EventLog(model, known, detailed)), model.new_state()
     for table in counting(batches(run, file.source), f"Checking {file.name}"):
         rows = model.rows_of(table, run.note)
@@ -56,7 +56,7 @@ def check_file(run: Run, model: MonitorModel, file: Named, known: Mapping[str, F
             after = slice(max(file.onset - 1 - envelope.count, 0), None)
             check.scored_after_onset += int(scored[after].sum())
             check.alarms_after_onset += int(scores.alarm[after].sum())
-        envelope.add(np.column_stack([scores.ratio, scores.event > 0, scores.statistics]), seconds)
+        envelope.add(np.column_stack([scores.ratio, scores.statistics]), seconds)
         check.log.add(watched, seconds)
     file.check_onset(envelope.count)
     check.log.finish()

@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from millsight.jobs.monitor.model import MonitorModel, Watched
 from millsight.methods.arrays import Flags, Floats
 from millsight.methods.monitoring.chart import Scores
 from millsight.methods.monitoring.episodes import describe, most_alike
+from millsight.methods.monitoring.kernels import SETBACK
 
 LEAD, OPENING = 100, 500
 """Rows shown before an event, and rows from its start that describe it."""
@@ -89,20 +91,19 @@ class EventLog:
         self._chart, self._tags, self._known, self._detailed = model.chart, model.tags, known, detailed
         self._waiting: deque[Event] = deque()
         self._recent: Stretch | None = None
+        self._calm = 0
 
     def add(self, watched: Watched, seconds: Floats) -> None:
         batch = Stretch(
             self._recent.stop if self._recent else 0, watched.values, watched.breaks, seconds, watched.scores
         )
         recent = self._recent.then(batch) if self._recent else batch
-        numbers, ratio = batch.scores.event, batch.scores.ratio
-        alarms = np.flatnonzero((numbers > 0) & batch.scores.alarm)
-        for rows in np.split(alarms, np.flatnonzero(np.diff(numbers[alarms])) + 1) if len(alarms) else ():
-            if numbers[rows[0]] > len(self.events):
-                self._open(recent, batch.first + int(rows[0]))
-            event = self.events[-1]
-            event.end, event.end_seconds = batch.first + int(rows[-1]), float(seconds[rows[-1]])
-            event.size = max(event.size, float(ratio[rows].max()))
+        numbers = batch.scores.event
+        for start, stop in pairwise([0, *(np.flatnonzero(np.diff(numbers)) + 1).tolist(), len(numbers)]):
+            if numbers[start] > len(self.events):
+                self._open(recent, batch.first + start)
+            if numbers[start]:
+                self._extend(batch.between(batch.first + start, batch.first + stop))
         while self._waiting and self._waiting[0].start + OPENING <= recent.stop:
             self._describe(self._waiting.popleft(), recent)
         self._recent = recent.between(recent.stop - LEAD - OPENING - self._chart.limits.on_delay, recent.stop)
@@ -112,7 +113,11 @@ class EventLog:
             self.events[-1].ongoing = True
         while self._recent and self._waiting:
             self._describe(self._waiting.popleft(), self._recent)
-        self.close_ups.sort(key=lambda close_up: close_up.event.number)
+        self._keep_largest()
+
+    def _keep_largest(self) -> None:
+        largest = sorted(self.close_ups, key=lambda close_up: -weight(close_up.event))[: self._detailed]
+        self.close_ups = sorted(largest, key=lambda close_up: close_up.event.number)
 
     def _open(self, recent: Stretch, raised: int) -> None:
         before = recent.between(raised - self._chart.limits.on_delay, raised + 1)
@@ -123,9 +128,23 @@ class EventLog:
         event.size = float(before.scores.ratio[at:].max())
         self.events.append(event)
         self._waiting.append(event)
+        self._calm = 0
+
+    def _extend(self, rows: Stretch) -> None:
+        """The end is the last alarm to outweigh the calm rows before it, so a stray one afterwards adds nothing."""
+        event, alarm = self.events[-1], rows.scores.alarm
+        balance = np.cumsum(np.where(alarm, SETBACK, -1)) - self._calm
+        best = len(balance) - 1 - int(balance[::-1].argmax())
+        if balance[best] >= 0:
+            event.end, event.end_seconds = rows.first + best, float(rows.seconds[best])
+        self._calm = int(max(balance[best], 0) - balance[-1])
+        event.size = float(rows.scores.ratio[alarm].max(initial=event.size))
 
     def _describe(self, event: Event, recent: Stretch) -> None:
-        opening = recent.between(event.start - 1, min(event.end + 1, event.start + OPENING))
+        opening = recent.between(event.start - 1, event.start + OPENING)
+        own = np.flatnonzero(opening.scores.event == event.number)
+        if len(own):
+            opening = opening.between(opening.first, opening.first + int(own[-1]) + 1)
         episode = describe(self._chart, opening.values, opening.breaks, opening.scores)
         order = np.argsort(-episode.shares, kind="stable")[:_MOST_TAGS]
         for tag in order[episode.shares[order] >= min(_LEAST_SHARE, episode.shares.max() / 2)]:
@@ -136,9 +155,8 @@ class EventLog:
         event.kind = episode.kind
         event.similar, event.similarity = most_alike(episode.signature, self._known)
         shown = recent.between(event.start - LEAD, min(event.end + LEAD, event.start + OPENING))
+        self._keep_largest()  # before the newest joins them, as it may still grow
         self.close_ups.append(CloseUp(event, episode.shares, shown.first, shown.values.copy(), shown.seconds.copy()))
-        self.close_ups.sort(key=lambda close_up: -weight(close_up.event))
-        del self.close_ups[self._detailed :]
 
 
 def weight(event: Event) -> float:

@@ -124,10 +124,10 @@ def _event_list(check: Check, with_faults: bool) -> Grid:
         return [event.number, start, end, event.size, event.kind, tags, *[event.similar or "none"] * with_faults]
 
     events = sorted(sorted(check.log.events, key=weight)[-_LISTED_EVENTS:], key=lambda event: event.number)
-    caption = "Size is the peak, in multiples of the limit."
+    caption = "Events"
     if len(events) < len(check.log.events):
-        caption += f" These are the largest {len(events)}; events.csv has all."
-    header = ["Event", "Start", "End", "Size", "Kind", "Tags", *["Similar fault"] * with_faults]
+        caption = f"The {len(events)} largest events (events.csv has all)"
+    header = ["Event", "Start", "End", "Peak / limit", "Kind", "Tags", *["Similar fault"] * with_faults]
     return Grid(header, list(map(cells, events)), caption)
 
 
@@ -136,6 +136,8 @@ def _close_up(findings: Findings, close_up: CloseUp, dated: bool) -> list[Block]
     top = event.tags[0]
     usual = findings.band[1, tags.index(top.name)]
     text = f"{top.name!r} averaged {number(top.mean, 4)}, against {number(usual, 4)} in normal running."
+    if event.kind == "disturbed dynamics":
+        text = f"{top.name!r} moved from row to row in an unusual way."
     if event.first_tag != top.name:
         text += f" The first alarm pointed to {event.first_tag!r}."
     text += " The green band holds 99% of a tag's normal values, and the dashed line is the start."
@@ -154,8 +156,8 @@ def _fault_section(findings: Findings) -> Section:
         ]
         for fault in findings.faults
     ]
-    caption = "These rows helped to build the monitor. Test it on other files, with --check."
-    blocks: list[Block] = [Grid(["Fault", "Rows", "In alarm", "Kind", "Led by"], rows, caption)]
+    text = "These rows helped to build the monitor. Test it on other files, with --check."
+    blocks: list[Block] = [text, Grid(["Fault", "Rows", "In alarm", "Kind", "Led by"], rows)]
     if len(findings.training.split.weights):
         blocks.append(charts.weight_chart(findings.training.split))
     return Section("Known faults", blocks)
@@ -164,7 +166,7 @@ def _fault_section(findings: Findings) -> Section:
 def _limit_section(findings: Findings) -> Section:
     chart, settings = findings.model.chart, findings.settings
     rows = [
-        [charts.meaning(name), int(size), float(typical), float(limit)]
+        [charts.meaning(name), int(size) or len(findings.model.tags), float(typical), float(limit)]
         for name, size, typical, limit in zip(
             chart.projection.names, chart.projection.sizes, chart.limits.typical, chart.limits.upper
         )
@@ -175,15 +177,15 @@ def _limit_section(findings: Findings) -> Section:
         f"after {chart.limits.on_delay} alarms in a row, or sooner when they are far over the limit, and closes after "
         "as many calm rows. That keeps false events to at most one a shift."
     )
-    caption = "T² is how far the plant is from its usual state, and S² how unusually it is moving."
-    grid = Grid(["Statistic", "Features", "Typical", "Limit"], rows, caption)
-    return Section("Limits and false alarms", [text, grid, charts.held_out_chart(findings.training.held_out)])
+    legend = "T² is how far the plant is from its usual state, and S² how unusually it is moving."
+    grid = Grid(["Statistic", "Features", "Typical", "Limit"], rows)
+    return Section("Limits and false alarms", [text, legend, grid, charts.held_out_chart(findings.training.held_out)])
 
 
 def _tag_section(findings: Findings) -> Section:
     columns = [number(value, 4) for value in findings.band[0]], [number(value, 4) for value in findings.band[2]]
     offsets = [number(offset, 2) if offset else "any" for offset in findings.model.chart.detectable_offsets()]
-    text = "The offset that a tag's sensor must have, with all else normal, to alarm about half of the time."
+    text = "The offset that a tag's sensor must have, with all else normal, to alarm at least half of the time."
     grid = Grid(
         ["Tag", "Normal from", "Normal to", "Detectable offset"], list(zip(findings.model.tags, *columns, offsets))
     )

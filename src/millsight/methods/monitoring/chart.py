@@ -7,7 +7,7 @@ import numpy as np
 
 from millsight.methods.arrays import Flags, Floats, Ints, expect_shape
 from millsight.methods.monitoring import kernels
-from millsight.methods.monitoring.projection import Projection
+from millsight.methods.monitoring.projection import WORST_TAG, Projection
 from millsight.methods.threads import blocks
 
 _BLOCK = 1024
@@ -132,6 +132,9 @@ class ControlChart:
         squares = features.weights.reshape(-1, tags, len(features.groups)).sum(axis=0) ** 2
         room = np.maximum(self.limits.upper - self.limits.typical, 1e-3 * self.limits.upper)
         pull = (squares @ (features.groups[:, None] == np.arange(len(room))) / room).max(axis=1)
+        if (residuals := self.projection.residuals) is not None:
+            own = (residuals.reshape(-1, tags, tags).sum(axis=0) ** 2).max(axis=1)
+            pull = np.maximum(pull, own / self.limits.upper[self.projection.names.index(WORST_TAG)])
         return np.where(pull > 0, np.maximum(pull, 1e-300) ** -0.5, 0)
 
     def _score(self, rows: Floats, state: ChartState, breaks: Flags, running: Flags) -> Scores:

@@ -15,6 +15,8 @@ _CLEARED = 0.7
 """A sensor is suspected when reconstructing its tag clears this share of the alarms."""
 _UNSTEADY = 0.3
 """Dynamics are disturbed when S² is over its limit in this share of the alarms."""
+_JUMP = 1.5
+"""An event begins with a jump when S² is at once this many times its limit."""
 _ALIKE = 0.7
 """The least cosine between two signatures for one to be called like the other."""
 
@@ -32,22 +34,33 @@ def describe(chart: ControlChart, rows: Floats, breaks: Flags, scores: Scores) -
     """Describe the alarms among `rows`, which `scores` belong to. Without any, every scored row counts."""
     chosen = scores.alarm if scores.alarm.any() else ~np.isnan(scores.ratio)
     levels, steps = chart.deviations(rows, breaks, chart.start().previous)
-    contributions = chart.contributions(levels, steps, chosen)[chosen]
-    # Rows count alike, or one wild value would speak for the whole event.
-    shares = (contributions / np.maximum(contributions.sum(axis=1, keepdims=True), 1e-300)).mean(axis=0)
-    flat = np.flatnonzero(scores.flat[chosen] > 0)
-    if len(flat):
-        np.add.at(shares, scores.top_tag[chosen][flat], 1 / chosen.sum() / max(1 - len(flat) / chosen.sum(), 0.01))
-    shares /= max(shares.sum(), 1e-300)
+    shares = _shares(chart, levels, steps, scores, chosen)
     kind = _kind(chart, rows, breaks, scores, chosen, int(shares.argmax()))
     return Episode(kind, shares, _signature(chart, levels[chosen]))
 
 
+def _shares(chart: ControlChart, levels: Floats, steps: Floats, scores: Scores, chosen: Flags) -> Floats:
+    """Rows count alike, or one wild value would speak for the whole event. A flat tag takes the whole of its row."""
+    parts = chart.contributions(levels, steps, chosen)[chosen]
+    parts /= np.maximum(parts.sum(axis=1, keepdims=True), 1e-300)
+    flat = np.flatnonzero(scores.flat[chosen])
+    parts[flat] = scores.top_tag[chosen][flat, None] == np.arange(parts.shape[1])
+    shares = parts.mean(axis=0)
+    if _unsteady(chart, scores.statistics[chosen][:1], _JUMP).any():
+        # A control loop soon moves a jump in one tag into others, so the tag that jumped goes first.
+        shares[parts[0].argmax()] += shares.max()
+    return shares / max(shares.sum(), 1e-300)
+
+
+def _unsteady(chart: ControlChart, statistics: Floats, times: float = 1) -> Flags:
+    of_steps = np.isin(np.arange(statistics.shape[1]), chart.projection.steps.groups)
+    return np.asarray((statistics > times * chart.limits.upper)[:, of_steps].any(axis=1))
+
+
 def _kind(chart: ControlChart, rows: Floats, breaks: Flags, scores: Scores, chosen: Flags, tag: int) -> Kind:
-    is_step = np.isin(np.arange(len(chart.limits.upper)), chart.projection.steps.groups)
     if np.mean((scores.flat[chosen] > 0) & (scores.top_tag[chosen] == tag)) > _UNSTEADY and chart.patience[tag]:
         return "suspected sensor fault"
-    if (scores.statistics[chosen] > chart.limits.upper)[:, is_step].any(axis=1).mean() > _UNSTEADY:
+    if _unsteady(chart, scores.statistics[chosen]).mean() > _UNSTEADY:
         return "disturbed dynamics"
     without = rows.copy()
     without[:, tag] = np.nan

@@ -6,9 +6,11 @@ from millsight.methods.arrays import Flags, Floats, Ints
 from millsight.methods.compiled import inlined, kernel
 
 MEMORY = 2.0
-"""A smoothed statistic remembers at most this many times its limit, so that one spike does not alarm for long."""
+"""Once it falls, a statistic remembers at most this many times its limit, so that a spike does not alarm for long."""
 GROSS, GROSS_ROWS = 4.0, 5
 """So many times the limit, for so many rows, opens an event without waiting out the on-delay."""
+SETBACK = 4
+"""Calm rows that one alarm cancels while an event is closing. Were it all, false alarms could hold an event open."""
 _HUGE = 1e60
 """Deviations are clipped here, which keeps their squares finite."""
 _TILE = 8
@@ -119,6 +121,20 @@ def add_squares(vectors: Floats, weights: Floats, groups: Ints, statistics: Floa
 
 
 @kernel
+def largest_square(vectors: Floats, weights: Floats, statistics: Floats, column: int) -> None:
+    """Set one statistic to the square of each row's largest feature."""
+    features = np.empty((_TILE, weights.shape[1]))
+    for first in range(0, len(vectors), _TILE):
+        tile = vectors[first : first + _TILE]
+        _multiply(tile, weights, features)
+        for i in range(len(tile)):
+            largest = 0.0
+            for c in range(weights.shape[1]):
+                largest = max(largest, features[i, c] ** 2)
+            statistics[first + i, column] = largest
+
+
+@kernel
 def add_contributions(vectors: Floats, metric: Floats, chosen: Flags, contributions: Floats) -> None:
     """Add how far x' metric x would fall if each tag alone were reconstructed (Alcala and Qin 2009)."""
     pull, tags = np.empty((1, len(metric))), contributions.shape[1]
@@ -159,8 +175,8 @@ def smooth(
         for s in range(len(limits)):
             value = statistics[i, s] if scored else np.nan
             if not np.isnan(value):
-                value = weight * value + (1 - weight) * carried[s]
-                carried[s] = min(value, MEMORY * limits[s])
+                value = weight * value + (1 - weight) * min(carried[s], max(value, MEMORY * limits[s]))
+                carried[s] = value
                 ratio[i] = max(ratio[i], value / limits[s])
             elif not running[i]:
                 carried[s] = typical[s]
@@ -199,7 +215,7 @@ def name_tags(contributions: Floats, broken: Floats, alarm: Flags, weight: float
 def number_events(
     ratio: Floats, running: Flags, delay: int, release: float, streak: int, is_open: bool, count: int, event: Ints
 ) -> tuple[int, bool, int]:
-    """An event opens after `delay` alarms in a row, and closes after `delay` rows below `release` with no alarm.
+    """An event opens after `delay` alarms in a row, and closes after `delay` rows below `release`.
 
     Gross alarms count for more, so that `GROSS_ROWS` of them are enough.
     """
@@ -207,7 +223,7 @@ def number_events(
         if not running[i]:
             streak, is_open = 0, False
         elif is_open:
-            streak = 0 if ratio[i] > 1 else streak + (ratio[i] < release)
+            streak = max(streak - SETBACK, 0) if ratio[i] > 1 else streak + (ratio[i] < release)
         elif not np.isnan(ratio[i]):
             streak = streak + (-(-delay // GROSS_ROWS) if ratio[i] > GROSS else 1) if ratio[i] > 1 else 0
         if streak >= delay:

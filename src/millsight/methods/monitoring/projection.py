@@ -1,4 +1,4 @@
-"""The linear part of a monitor: every statistic is a sum of squared features, of a row or of its step."""
+"""The linear part of a monitor: its statistics are made of squared features, of a row or of its step."""
 
 from dataclasses import dataclass
 
@@ -6,6 +6,8 @@ import numpy as np
 
 from millsight.methods.arrays import Flags, Floats, Ints, expect_below, expect_shape
 from millsight.methods.monitoring import kernels
+
+WORST_TAG = "T2_tag"
 
 
 @dataclass
@@ -22,13 +24,17 @@ class Features:
 
 @dataclass
 class Projection:
-    """`mean` spans the tags, then their lags. With `exact`, the last statistic covers relations that never varied."""
+    """`mean` spans the tags, then their lags. With `exact`, the last statistic covers relations that never varied.
+
+    `residuals` gives each tag's departure from what the others imply. The largest square is the statistic `WORST_TAG`.
+    """
 
     names: list[str]
     mean: Floats
     levels: Features
     steps: Features
     exact: bool
+    residuals: Floats | None = None
 
     def __post_init__(self) -> None:
         if self.mean.ndim != 1 or not len(self.mean) or not self.names:
@@ -37,10 +43,14 @@ class Projection:
             expect_shape(features.groups, features.groups.size)
             expect_shape(features.weights, len(self.mean), len(features.groups))
             expect_below(features.groups, len(self.names))
+        if (self.residuals is not None) != (WORST_TAG in self.names):
+            raise ValueError("the statistics and the residuals do not agree")
+        if self.residuals is not None:
+            expect_shape(self.residuals, len(self.mean), self.residuals.size // len(self.mean))
 
     @property
     def sizes(self) -> Ints:
-        """Features in each statistic."""
+        """Features summed in each statistic."""
         return np.bincount(np.r_[self.levels.groups, self.steps.groups], minlength=len(self.names))
 
     def deviations(self, rows: Floats, breaks: Flags, previous: Floats) -> tuple[Floats, Floats, int]:
@@ -54,4 +64,6 @@ class Projection:
         found = np.zeros((len(levels), len(self.names)))
         kernels.add_squares(levels, self.levels.weights, self.levels.groups, found)
         kernels.add_squares(steps, self.steps.weights, self.steps.groups, found)
+        if self.residuals is not None:
+            kernels.largest_square(levels, self.residuals, found, self.names.index(WORST_TAG))
         return found

@@ -1,11 +1,11 @@
 """What sets the three monitors apart: which features they take, and which statistic each feature joins."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from millsight.methods.arrays import Floats, floats
-from millsight.methods.monitoring.projection import Features, Projection
+from millsight.methods.monitoring.projection import WORST_TAG, Features, Projection
 from millsight.methods.relief.weights import leading_share, relieff_weights
 from millsight.methods.sfa.features import Axes, principal_axes, slow_features
 from millsight.methods.sfa.moments import Moments
@@ -71,6 +71,21 @@ def slow_subspaces(
     steps = Features(floats((weights / np.sqrt(np.maximum(slowness, 1e-12)))[:, order]), groups + len(parts))
     names = [f"{statistic}_{part}" for statistic in ("T2", "S2") for part in parts]
     return _with_remainder(names, moments, axes, levels, steps), Split(kept, main, relief)
+
+
+def with_worst_tag(projection: Projection, moments: Moments, kept: int, tags: int) -> Projection:
+    """Also watch each tag against what the others imply. In a sum over many features, one sensor's offset is lost."""
+    levels, names = projection.levels, list(projection.names)
+    whitening = levels.weights[:, :kept]
+    directions = whitening.reshape(len(whitening) // tags, tags, kept).sum(axis=0)
+    residuals = whitening @ directions.T / np.maximum(np.linalg.norm(directions, axis=1), 1e-300)
+    slowness = ((moments.step_covariance @ residuals) * residuals).sum(axis=0)
+    independent = moments.rows / np.maximum(4 / np.maximum(slowness, 1e-9) - 1, 1)
+    residuals /= np.sqrt(1 + 2 * kept / independent)  # a regression on few independent rows does worse on new ones
+    place = len(names) - (names[-1] == "Q")
+    names.insert(place, WORST_TAG)
+    levels = Features(levels.weights, levels.groups + (levels.groups >= place))
+    return replace(projection, names=names, levels=levels, residuals=floats(residuals))
 
 
 def _affordable(moments: Moments) -> int:

@@ -1,6 +1,6 @@
 """From rows of normal running to a control chart whose limits hold."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import reduce
 from itertools import pairwise
@@ -9,11 +9,11 @@ from typing import Literal
 
 import numpy as np
 
-from millsight.methods.arrays import Flags, Floats
+from millsight.methods.arrays import Flags, Floats, Ints
 from millsight.methods.monitoring import cleaning, limits
 from millsight.methods.monitoring.chart import ControlChart
 from millsight.methods.monitoring.projection import Projection
-from millsight.methods.monitoring.subspaces import Split, principal_subspaces, slow_subspaces, thinned
+from millsight.methods.monitoring.subspaces import Split, principal_subspaces, slow_subspaces, thinned, with_worst_tag
 from millsight.methods.sfa.features import principal_axes
 from millsight.methods.sfa.moments import Moments, blas, moments, with_lags
 from millsight.methods.threads import blocks, parallel_map
@@ -23,8 +23,7 @@ SMOOTHING = 0.2
 VARIANCE_SHARE, WEIGHT_SHARE = 0.9, 0.95
 SHIFT_ROWS = 5760
 """Eight hours of a row every five seconds."""
-
-Refit = Callable[[Moments, np.ndarray], Projection]
+_BLOCK = 1024
 
 
 class NothingToLearn(ValueError):
@@ -60,6 +59,50 @@ class Training:
     independent: float
 
 
+@dataclass
+class _Learner:
+    """The clean rows, beside their lags, and the way from any part of them to a projection."""
+
+    settings: Settings
+    rows: Floats
+    breaks: Flags
+    faults: list[Floats]
+
+    def fit(self, found: Moments, chosen: Ints, like: Split | None = None) -> tuple[Projection, Split]:
+        """`found` are the moments of the `chosen` rows."""
+        settings = self.settings
+        if settings.features == "pca":
+            return principal_subspaces(found, settings.share or VARIANCE_SHARE, like)
+        classes = [self.rows[thinned(chosen)], *self.faults]
+        projection, split = slow_subspaces(found, classes, settings.share or WEIGHT_SHARE, settings.n_neighbors, like)
+        if settings.limits == "held-out" and (like or split).kept > 1:
+            projection = with_worst_tag(projection, found, split.kept, self.rows.shape[1] // (settings.lags + 1))
+        return projection, split
+
+    def held_out(self, whole: Projection, like: Split, margin: int) -> Floats:
+        """The statistics of each contiguous block, under a model refitted without it and its margins."""
+        rows, breaks, count = self.rows, self.breaks, len(self.rows)
+        folds = blocks(count, -(-count // FOLDS))
+        holes = [(max(fold.start - margin, 0), min(fold.stop + margin, count)) for fold in folds]
+        spans = pairwise(sorted({edge for hole in holes for edge in hole}))
+        pieces = {(a, b): moments(rows[a:b], breaks[a:b], rows[count // 2]) for a, b in spans}
+        statistics = np.zeros((count, len(whole.names)))
+        calibrated = len(whole.names) - whole.exact
+
+        def score(fold: int) -> None:
+            (start, stop), block = holes[fold], folds[fold]
+            rest = reduce(add, (piece for (a, b), piece in pieces.items() if b <= start or a >= stop))
+            projection, previous = self.fit(rest, np.r_[:start, stop:count], like)[0], np.full(rows.shape[1], np.nan)
+            for first in range(block.start, block.stop, _BLOCK):
+                part = slice(first, min(first + _BLOCK, block.stop))
+                levels, steps, _ = projection.deviations(rows[part], breaks[part], previous)
+                found = projection.statistics(levels, steps)[:, :calibrated]
+                statistics[part, : found.shape[1]] = found
+
+        parallel_map(score, range(len(folds)))
+        return statistics
+
+
 def train(normal: Floats, settings: Settings, breaks: Flags | None = None, faults: Sequence[Floats] = ()) -> Training:
     """Fit to `normal`, in time order with NaN for gaps. `faults` holds the rows of each known fault."""
     with blas().limit(limits=1):
@@ -69,17 +112,9 @@ def train(normal: Floats, settings: Settings, breaks: Flags | None = None, fault
         moving = principal_axes(whole).moving
         if not moving.any():
             raise NothingToLearn("no tag varies in the normal rows")
-        examples = [_examples(fault, whole.mean, settings.lags) for fault in faults]
-
-        def fit(found: Moments, chosen: np.ndarray, like: Split | None) -> tuple[Projection, Split]:
-            if settings.features == "pca":
-                return principal_subspaces(found, settings.share or VARIANCE_SHARE, like)
-            classes = [lagged[thinned(chosen)], *examples]
-            return slow_subspaces(found, classes, settings.share or WEIGHT_SHARE, settings.n_neighbors, like)
-
-        projection, split = fit(whole, np.arange(len(rows)), None)
-        margin = _margin(whole, moving)
-        held_out = _held_out(lagged, marks, margin, projection, lambda found, chosen: fit(found, chosen, split)[0])
+        learner = _Learner(settings, lagged, marks, [_examples(fault, whole.mean, settings.lags) for fault in faults])
+        projection, split = learner.fit(whole, np.arange(len(rows)))
+        held_out = learner.held_out(projection, split, _margin(whole, moving))
         memory = limits.memories(projection, whole)
     rate = 1 - settings.confidence
     smoothing = float(settings.smoothing or (1 if settings.limits == "textbook" else SMOOTHING))
@@ -120,28 +155,3 @@ def _margin(whole: Moments, moving: Flags) -> int:
     slowness = np.median(np.diag(whole.step_covariance)[moving] / np.diag(whole.covariance)[moving])
     time_constant = 2 / max(slowness - 8 / whole.rows, 1e-12)  # a short record makes a signal look faster than it is
     return int(max(min(2 * time_constant, whole.rows / 10), min(time_constant, whole.rows / 5)))
-
-
-def _held_out(rows: Floats, breaks: Flags, margin: int, whole: Projection, refit: Refit) -> Floats:
-    """The statistics of each contiguous block, under a model refitted without it."""
-    count = len(rows)
-    folds = blocks(count, -(-count // FOLDS))
-    holes = [(max(fold.start - margin, 0), min(fold.stop + margin, count)) for fold in folds]
-    spans = list(pairwise(sorted({edge for hole in holes for edge in hole})))
-    pieces = {(a, b): moments(rows[a:b], breaks[a:b], rows[count // 2]) for a, b in spans}
-    statistics = np.zeros((count, len(whole.names)))
-    calibrated = len(whole.names) - whole.exact
-
-    def score(fold: int) -> None:
-        (start, stop), block = holes[fold], folds[fold]
-        rest = reduce(add, (piece for (a, b), piece in pieces.items() if b <= start or a >= stop))
-        projection, previous = refit(rest, np.r_[:start, stop:count]), np.full(rows.shape[1], np.nan)
-        for first in range(block.start, block.stop, 1024):
-            part = slice(first, min(first + 1024, block.stop))
-            found = projection.statistics(*projection.deviations(rows[part], breaks[part], previous)[:2])[
-                :, :calibrated
-            ]
-            statistics[part, : found.shape[1]] = found
-
-    parallel_map(score, range(len(folds)))
-    return statistics

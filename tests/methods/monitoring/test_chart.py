@@ -1,0 +1,106 @@
+from dataclasses import replace
+from itertools import pairwise
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from millsight.methods import PCAMonitor, SFAMonitor
+from millsight.methods.monitoring import kernels
+from millsight.methods.monitoring.chart import Scores
+from tests.reference import monitoring as reference
+
+X = reference.plant(1400)
+NORMAL, FRESH = X[:1000], X[1000:]
+
+
+@pytest.fixture(scope="module")
+def chart():
+    return SFAMonitor().fit(NORMAL).chart_
+
+
+@pytest.fixture(scope="module")
+def lagged():
+    return SFAMonitor(lags=2).fit(NORMAL).chart_
+
+
+def troubled():
+    rows = FRESH.copy()
+    rows[100:200, 2] += 4
+    rows[300:, 5] = rows[300, 5]
+    rows[np.random.default_rng(0).random(rows.shape) < 0.08] = np.nan
+    return rows
+
+
+@pytest.mark.parametrize("monitor", [SFAMonitor(), PCAMonitor()])
+def test_statistics_equal_the_reference(monitor):
+    rows = troubled()
+    expected = reference.statistics(monitor.fit(NORMAL).chart_, rows)
+    np.testing.assert_allclose(monitor.monitor(rows).statistics, expected, rtol=1e-7, atol=1e-9)
+
+
+def test_contributions_equal_the_reference():
+    monitor = SFAMonitor().fit(NORMAL)
+    assert monitor.contributions(FRESH[:2])[1] == pytest.approx(reference.contributions(monitor.chart_, *FRESH[1::-1]))
+
+
+@given(st.sets(st.integers(1, 399), max_size=30) | st.just(set(range(1, 400))))
+def test_any_cut_into_batches_gives_the_same_bits(lagged, cuts):
+    rows, place = troubled(), np.arange(400)
+    rows[40] = np.nan
+    breaks, running = place % 70 == 0, (place < 250) | (place > 260)
+    whole, state = lagged.score(rows, lagged.start(), breaks, running), lagged.start()
+    parts = [lagged.score(rows[a:b], state, breaks[a:b], running[a:b]) for a, b in pairwise([0, *sorted(cuts), 400])]
+    assert whole.event.max() == 2
+    for name, column in vars(Scores.joined(parts)).items():
+        np.testing.assert_array_equal(column, getattr(whole, name))
+
+
+def test_no_step_is_taken_across_a_break(chart):
+    scores = chart.score(FRESH, chart.start(), np.arange(400) == 7)
+    assert np.argwhere(np.isnan(scores.statistics)).tolist() == [[0, 2], [0, 3], [7, 2], [7, 3]]
+
+
+@pytest.mark.parametrize("spike", [1e4, 1e300, -np.inf])
+def test_one_spike_alarms_briefly_and_opens_no_event(chart, spike):
+    rows = FRESH[:60].copy()
+    rows[20, 3] = spike
+    scores = chart.score(rows, chart.start())
+    assert scores.top_tag[20] == 3
+    assert np.isfinite(scores.ratio).all()
+    assert not scores.alarm[32:36].any()
+    assert not scores.event.any()
+
+
+def test_a_detectable_offset_alarms_and_half_of_it_seldom_does(chart):
+    for tag, offset in enumerate(chart.detectable_offsets()):
+        whole, half = (chart.score(FRESH + size * np.eye(8)[tag], chart.start()) for size in (offset, offset / 2))
+        assert half.alarm.mean() < 0.4 < whole.alarm.mean()
+
+
+def events(ratio, delay=3, running=None):
+    ratio, numbers = np.array(ratio, float), np.empty(len(ratio), np.int64)
+    running = np.ones(len(ratio), bool) if running is None else np.array(running, bool)
+    kernels.number_events(ratio, running, delay, 0.9, 0, False, 0, numbers)
+    return "".join(map(str, numbers))
+
+
+def test_on_delay_and_hysteresis():
+    assert events([2, 2, 0, 2, 2, 2, 0, 0, 2, 0.95, 0.95, 0.95, 0, 0, 0, 2, 2, 2]) == "000001111111110002"
+    assert events([9] * 6, delay=50) == "000011"
+    assert events([2] * 8, running=[1, 1, 1, 1, 0, 1, 1, 1]) == "00110002"
+
+
+def test_damaged_numbers_are_refused(chart, lagged):
+    projection = chart.projection
+    with pytest.raises(ValueError, match="index"):
+        replace(projection, levels=replace(projection.levels, groups=projection.levels.groups + 9))
+    with pytest.raises(ValueError, match="shape"):
+        replace(projection, residuals=projection.residuals[1:])
+    with pytest.raises(ValueError, match="shape"):
+        replace(chart, patience=chart.patience[1:])
+    with pytest.raises(ValueError, match="another monitor"):
+        chart.score(FRESH, lagged.start())
+    with pytest.raises(ValueError, match="8 columns"):
+        chart.score(FRESH[:, :3], chart.start())

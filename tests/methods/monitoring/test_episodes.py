@@ -1,0 +1,44 @@
+import numpy as np
+import pytest
+
+from millsight.methods import SFAMonitor
+from millsight.methods.monitoring.episodes import describe, most_alike
+from millsight.simulation.furnace import TAGS, Fault, furnace
+
+
+@pytest.fixture(scope="module")
+def episode():
+    monitor = SFAMonitor().fit(furnace(3000).drop("time").to_numpy())
+
+    def of(*faults, seed=1):
+        rows = np.ascontiguousarray(furnace(400, seed, faults).drop("time").to_numpy())
+        return describe(monitor.chart_, rows[49:], np.zeros(351, bool), monitor.monitor(rows)[49:])
+
+    return of
+
+
+@pytest.mark.parametrize(
+    ("fault", "kind"),
+    [
+        (Fault("offset", 1, 50, -6), "suspected sensor fault"),
+        (Fault("drift", 2, 50, 4), "suspected sensor fault"),
+        (Fault("stuck", 4, 50), "suspected sensor fault"),
+        (Fault("fan", 5, 50, 5), "disturbed dynamics"),
+        (Fault("set point", 3, 50, 15), "steady shift"),
+    ],
+)
+def test_kind_and_tag(episode, fault, kind):
+    found = episode(fault)
+    assert (found.kind, TAGS[found.shares.argmax()]) == (kind, fault.tag)
+    assert found.shares.sum() == pytest.approx(1)
+
+
+def test_a_jump_that_the_loop_hides_is_still_named(episode):
+    fault = Fault("offset", 3, 50, 10, in_loop=True)
+    assert TAGS[episode(fault).shares.argmax()] == fault.tag
+
+
+def test_the_most_alike_fault_or_none(episode):
+    known = {"offset": episode(Fault("offset", 1, 50, 8)).signature, "fan": episode(Fault("fan", 2, 50, 6)).signature}
+    faults = [Fault("offset", 1, 50, -6), Fault("fan", 2, 50, 8), Fault("offset", 2, 50, 8), Fault("fan", 3, 50, 6)]
+    assert [most_alike(episode(fault, seed=2).signature, known)[0] for fault in faults] == ["offset", "fan", None, None]

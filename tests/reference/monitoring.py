@@ -1,0 +1,56 @@
+"""A chart's statistics and contributions, by least squares on one row at a time."""
+
+import numpy as np
+
+
+def _filled(vector, roots):
+    gaps = np.isnan(vector)
+    vector = np.where(gaps, 0, vector)
+    if gaps.all():
+        return np.full(len(vector), np.nan)
+    vector[gaps] = np.linalg.lstsq(roots[gaps].T, -vector @ roots, rcond=None)[0]
+    return vector
+
+
+def _roots(chart):
+    return [
+        part.weights / np.sqrt(chart.limits.upper[part.groups])
+        for part in (chart.projection.levels, chart.projection.steps)
+    ]
+
+
+def statistics(chart, rows):
+    projection, limits = chart.projection, chart.limits
+    smoothed, previous, found = limits.typical.copy(), np.nan, []
+    for row in rows:
+        level, step = map(_filled, (row - projection.mean, row - previous), _roots(chart))
+        raw, previous = np.zeros(len(smoothed)), row
+        for vector, part in ((level, projection.levels), (step, projection.steps)):
+            np.add.at(raw, part.groups, (vector @ part.weights) ** 2)
+        if projection.residuals is not None:
+            raw[projection.names.index("T2_tag")] = ((level @ projection.residuals) ** 2).max()
+        past = np.minimum(smoothed, np.maximum(raw, 2 * limits.upper))
+        found.append(limits.smoothing * raw + (1 - limits.smoothing) * past)
+        smoothed = np.where(np.isnan(raw), smoothed, found[-1])
+    return np.array(found)
+
+
+def contributions(chart, row, previous):
+    """The fall in the summed statistics when each tag in turn is reconstructed."""
+    found = np.zeros(len(row))
+    for vector, roots in zip((row - chart.projection.mean, row - previous), _roots(chart)):
+        for tag in range(len(row)):
+            repaired = _filled(np.where(np.arange(len(row)) == tag, np.nan, vector), roots)
+            found[tag] += ((vector @ roots) ** 2).sum() - ((repaired @ roots) ** 2).sum()
+    return found
+
+
+def plant(rows, tags=8, correlation=0.5, seed=0):
+    """Tags that share three first-order sources, each with noise of its own."""
+    from scipy.signal import lfilter
+
+    random = np.random.default_rng(seed)
+    sources = lfilter(
+        [np.sqrt(1 - correlation**2)], [1, -correlation], random.normal(size=(rows + 500, 3 + tags)), axis=0
+    )
+    return (sources[:, :3] @ random.normal(size=(3, tags)) + 0.3 * sources[:, 3:])[500:] + 10
