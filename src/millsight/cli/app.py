@@ -1,13 +1,16 @@
 """The list of commands."""
 
 import argparse
+import tomllib
 from collections.abc import Sequence
+from pathlib import Path
 
 from cyclopts import App, Parameter
-from cyclopts.config import Toml
+from cyclopts.config import Dict
 
 from millsight.cli import commands
 from millsight.cli.signatures import command
+from millsight.errors import InputError
 from millsight.jobs.registry import JOBS
 from millsight.jobs.shared.progress import always_show
 from millsight.version import __version__
@@ -33,20 +36,23 @@ def _app(arguments: Sequence[str]) -> App:
         suppress_keyboard_interrupt=False,
     )
     everything = {"demo": command(commands.demo), "inspect": commands.inspect_command()}
-    for name in JOBS:
-        try:
-            everything[name] = commands.job_command(name)
-        except (ImportError, AttributeError):
-            continue
+    everything |= {name: commands.job_command(name) for name in JOBS}
     everything["score"] = command(commands.score)
     for place, (name, function) in enumerate(everything.items()):
         app.command(function, name=name, sort_key=place)
     return app
 
 
-def _config(arguments: Sequence[str]) -> Toml | None:
+def _config(arguments: Sequence[str]) -> Dict | None:
     """The file must be known before the other options are parsed."""
     finder = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
     finder.add_argument("--config", nargs="?")
     path = finder.parse_known_args(arguments)[0].config
-    return Toml(path, must_exist=True, use_commands_as_keys=False, encoding="utf-8-sig") if path else None
+    if path is None:
+        return None
+    try:
+        return Dict(tomllib.loads(Path(path).read_text(encoding="utf-8-sig")), use_commands_as_keys=False, source=path)
+    except (OSError, ValueError) as error:
+        raise InputError(
+            f'Cannot read {path} as TOML: {error}. Write a line such as target = ["yield"] for each option.'
+        ) from error

@@ -38,12 +38,12 @@ def run_predict(run: Run, problem: Problem) -> Result:
 
 def _declare_sampling(run: Run, rows: int) -> None:
     uses = {
-        "settings are chosen on": training.SEARCH_ROWS,
-        "MIC is computed on": screening.MOST_ROWS,
-        "kernel models are fitted to": learners.KERNEL_ROWS,
+        "to choose settings": training.SEARCH_ROWS,
+        "for MIC": screening.MOST_ROWS,
+        "to fit the kernel models": learners.KERNEL_ROWS,
     }
-    if sampled := [f"{use} {most:,}" for use, most in uses.items() if rows > most]:
-        run.note(f"To save time, random samples of the {rows:,} rows are used: {'; '.join(sampled)}.")
+    if sampled := [f"{most:,} {use}" for use, most in uses.items() if rows > most]:
+        run.note(f"Some steps use a random sample of the {rows:,} rows: {'; '.join(sampled)}.")
     if rows > learners.EXACT_ROWS:
         run.note(f"Kernel models of more than {learners.EXACT_ROWS:,} rows have {learners.RANK:,} of them as centres.")
 

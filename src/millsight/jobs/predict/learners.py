@@ -9,7 +9,7 @@ from millsight.jobs.predict.search import Trial, mean_distance
 from millsight.jobs.shared.splits import sample_rows
 from millsight.methods.arrays import Floats
 from millsight.methods.svr.solver import fit_machine
-from millsight.methods.trees.boosting import boost
+from millsight.methods.trees.boosting import boost_each
 from millsight.methods.trees.convert import from_lightgbm
 
 EXACT_ROWS, KERNEL_ROWS, RANK = 3000, 20_000, 1500
@@ -33,18 +33,14 @@ def fit_trees(name: str, design: Design, values: Floats, z: Floats, rounds: int,
     x = design.apply(values, fill=False)
     settings = {
         "learning_rate": 12 / rounds,
-        "num_leaves": int(np.clip(np.sqrt(len(x)) / 3, 6, 96)),
+        "num_leaves": int(np.clip(np.sqrt(len(x)) / 3, 6, 63)),
         "min_data_in_leaf": int(np.clip(len(x) // 200, 3, 20)),
         "feature_fraction": 0.5 if x.shape[1] > 4 else 1.0,
         "extra_trees": True,
-        "max_bin": 31 if len(x) < 3000 else 127,
+        "max_bin": 31 if len(x) < 3000 else 63,
         "min_data_in_bin": 1,
     }
-    boosters = []
-    for target in z.T:
-        known = ~np.isnan(target)
-        rows = slice(None) if known.all() or not known.any() else known
-        boosters.append(boost(x[rows], np.nan_to_num(target[rows]), rounds, seed, **settings))
+    boosters = boost_each(x, z.T, rounds, seed, **settings)
     gains = np.array([booster.feature_importance("gain") for booster in boosters]) + 1e-12
     return Member(name, design, trees=from_lightgbm(boosters)), (gains / gains.sum(axis=1, keepdims=True)).mean(axis=0)
 

@@ -15,6 +15,7 @@ from millsight.jobs.shared.roles import choose_inputs
 from millsight.jobs.shared.run import Run
 from millsight.methods.arrays import Flags, Floats, Ints
 from millsight.report.figures import number
+from millsight.tables.names import fold
 from millsight.tables.oddities import plausible_range
 from millsight.tables.options import Source
 from millsight.tables.table import Table
@@ -62,7 +63,7 @@ def pose_problem(
         table, y = table.take(np.flatnonzero(labelled)), y[labelled]
 
     expert = [table.find(name) for name in expert]
-    names = choose_inputs(run, table, [*targets, group, time])
+    names = sorted(choose_inputs(run, table, [*targets, group, time]), key=fold)  # the file's order must not matter
     if unusable := [name for name in expert if name not in names]:
         raise InputError(f"--expert names {listing(unusable)}, which cannot be an input: {_why(run, unusable[0])}.")
 

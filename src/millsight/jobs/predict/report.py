@@ -138,15 +138,13 @@ def _ranking(summary: Summary) -> Section:
     for rows, label, colour in sorts:
         against.points(pearson[rows], mic[rows], label, colour, 7, text=names[rows])
     cells = [[f["name"], f["tier"], *f["mic_by_target"].values(), f["pearson"], f["selected"]] for f in features]
-    chance = f"{floor.min():.2f}" + f" (or {floor.max():.2f}, if the same throughout a group)" * bool(
-        np.ptp(floor) > 0.01
-    )
+    chance = " to ".join(dict.fromkeys(f"{value:.2f}" for value in (floor.min(), floor.max())))
     header = ["Parameter", "Tier", *(f"MIC, {name}" for name in summary["targets"]), "Largest Pearson", "In the model"]
     return Section(
         "Each parameter alone",
         [
             "MIC measures a relation of any shape, from 0 to 1. Unrelated columns of this table reach "
-            f"{chance} by chance: the noise floor. Taken alone, a parameter can score high only because it follows "
+            f"{chance} by chance: the noise floor, which is highest for what is the same throughout a heat. Taken alone, a parameter can score high only because it follows "
             "the grade, or low because the grade hides it.",
             Panels([bars, against]),
             Grid(header, cells),

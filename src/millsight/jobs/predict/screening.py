@@ -11,7 +11,7 @@ from millsight.methods.maximal_information.coefficient import mic_matrix
 
 MOST_ROWS = 5000
 _FEWEST_PAIRS = 20  # with fewer, MIC is high by chance
-_NULL_DRAWS = 60
+_NULL_DRAWS, _FEW_VALUES = 60, 8
 _LEAST_SPAN = 0.15  # of MIC above the floor, so that the best of a weak field is not called key
 
 
@@ -46,7 +46,8 @@ def screen(values: Floats, y: Floats, categorical: Flags, seed: int) -> Screen:
 def noise_floors(values: Floats, y: Floats, groups: Ints, categorical: Flags, seed: int) -> Floats:
     """For each input, the most that 60 unrelated ones of its sort reach with their best target.
 
-    Whole groups swap targets. Inputs that are the same throughout a heat score higher by chance, so they are one sort.
+    Whole groups swap targets. Inputs score higher by chance if they are the same throughout a heat, and lower if they
+    have few values: those make the sorts.
     """
     rng = np.random.default_rng(seed)
     rows = np.argsort(groups, kind="stable")
@@ -55,7 +56,8 @@ def noise_floors(values: Floats, y: Floats, groups: Ints, categorical: Flags, se
     _, starts, member, sizes = np.unique(groups[rows], return_index=True, return_inverse=True, return_counts=True)
     per_group = (x == x[starts[member]]).sum(axis=0) - len(starts) > 0.8 * (len(rows) - len(starts))
     floors = np.zeros(len(categorical))
-    for sort in filter(len, map(np.flatnonzero, (per_group, ~per_group))):
+    sorts = 2 * per_group + [len(np.unique(column)) <= _FEW_VALUES for column in x.T]
+    for sort in (np.flatnonzero(sorts == kind) for kind in np.unique(sorts)):
         inputs = sort[sample_rows(len(sort), _NULL_DRAWS // 2, seed)]
         for _ in range(-(-_NULL_DRAWS // len(inputs))):
             by_size = np.lexsort((rng.random(len(sizes)), sizes))

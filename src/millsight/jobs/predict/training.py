@@ -13,9 +13,9 @@ from millsight.jobs.shared.splits import Split, forward_splits, group_splits, sa
 from millsight.methods.arrays import Flags, Floats, Ints
 
 THRESHOLDS = (0.0, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7)
-SEARCH_ROWS = 1500
+SEARCH_ROWS = 1200
 _LARGE = 8000  # rows, from which shares are chosen on a slice that is held back from the full-size members
-_LAPLACIAN_COLUMNS = 48
+_FEW_COLUMNS = 48
 
 MEAN, GRADE_MEAN, ALL, PEARSON, EXPERT, MIC = "mean", "grade mean", "all", "pearson", "expert", "mic"
 TREES, MIC_LAPLACIAN, GAIN_LAPLACIAN, GAIN_RBF = "boosted trees", "mic laplacian", "gain laplacian", "gain rbf"
@@ -107,7 +107,7 @@ class _Trainer:
             predictions = {name: trial.predicted for name, trial in trials.items() if name not in (PEARSON, EXPERT)}
             predictions |= {TREES: held_out, MEAN: np.zeros_like(held_out)}
             names = list(predictions)
-            costly = [names.index(name) for name in (ALL, MIC) if trials[name].weights.sum() > _LAPLACIAN_COLUMNS]
+            costly = [names.index(name) for name in (ALL, MIC) if trials[name].weights.sum() > _FEW_COLUMNS]
             shares = learners.choose_shares(list(predictions.values()), self.truth, costly)
             if len(fitting.y) >= _LARGE and (splits := fitting.splits(10, self.seed)):
                 fitting, reserve = fitting.take(splits[-1].train), fitting.take(splits[-1].test)
@@ -145,7 +145,7 @@ class _Trainer:
         """Held-out predictions of small boosters, and the gain of each column in each split."""
         values = self.small.values
         fits = [
-            learners.fit_trees(TREES, self.design, values[s.train], self.z[s.train], 80, self.seed) for s in self.splits
+            learners.fit_trees(TREES, self.design, values[s.train], self.z[s.train], 60, self.seed) for s in self.splits
         ]
         predicted = [member.predict(values[split.test]) for (member, _), split in zip(fits, self.splits)]
         return np.vstack(predicted), np.array([gain for _, gain in fits])
@@ -160,9 +160,9 @@ class _Trainer:
         return {
             GAIN_RBF: search.tune(smooth),
             GAIN_LAPLACIAN: search.tune(
-                search.trial("laplacian", _strongest(gains**0.5, min(2 * count, _LAPLACIAN_COLUMNS)))
+                search.trial("laplacian", _strongest(gains**0.5, min(2 * count, _FEW_COLUMNS)))
             ),
-            MIC_LAPLACIAN: search.tune(search.trial("laplacian", _strongest(mic[None], _LAPLACIAN_COLUMNS))),
+            MIC_LAPLACIAN: search.tune(search.trial("laplacian", _strongest(mic[None], _FEW_COLUMNS))),
         }
 
     def _fit(self, name: str, trials: dict[str, Trial], gain: Floats, sample: Sample) -> Member:
@@ -170,7 +170,10 @@ class _Trainer:
         if name in (MEAN, GRADE_MEAN):
             return learners.fit_offsets(name, self.design.weighted(self._levels() * (name != MEAN)), sample.values, z)
         if name == TREES:
-            count = len(gain) if len(z) > 2 * SEARCH_ROWS else _LAPLACIAN_COLUMNS
+            if len(z) >= _LARGE:  # more rows reveal weaker effects
+                rows = sample_rows(len(z), _LARGE, self.seed)
+                gain = learners.fit_trees(name, self.design, sample.values[rows], z[rows], 60, self.seed)[1]
+            count = max(_FEW_COLUMNS, int(np.searchsorted(np.cumsum(np.sort(gain)[::-1]), 0.95)))
             design = self.design.weighted(1.0 * (_strongest(gain[None], count)[0] > 0))
             return learners.fit_trees(name, design, sample.values, z, 200, self.seed)[0]
         trial = trials[name]

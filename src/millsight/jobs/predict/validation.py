@@ -45,14 +45,14 @@ class Validation:
         return np.where(np.isnan(y + self.low), np.nan, (y >= self.low) & (y <= self.high))
 
     def beats(self, name: str, rival: str) -> list[bool]:
-        """For each target, whether `name` errs less than `rival` by 2% and by three standard errors over groups."""
+        """For each target, whether `name` errs less than `rival` by 2%, and surely so (1% level, over groups)."""
         verdicts = []
         member = np.unique(self.tested.groups, return_inverse=True)[1]
         for own, other in zip(self.errors(name).T, self.errors(rival).T):
             gained = np.bincount(member, np.nan_to_num(other - own))
             sizes = np.bincount(member, ~np.isnan(own))
             noise = np.sqrt(((gained - sizes * gained.sum() / max(sizes.sum(), 1)) ** 2).sum())
-            verdicts.append(bool(gained.sum() > max(3 * noise, 0.02 * np.nansum(other))))
+            verdicts.append(bool(gained.sum() > max(2.33 * noise, 0.02 * np.nansum(other))))
         return verdicts
 
 

@@ -13,7 +13,7 @@ from millsight.methods.svr.kernels import Kernel
 from millsight.methods.svr.solver import fit_machine
 from millsight.methods.threads import thread_limit
 
-_EXACT_ROWS = 15_000  # 900 MB in single precision
+_EXACT_ROWS = 20_000  # half a matrix takes 800 MB in single precision
 _MOST_ENTRIES = 10**8  # of the low-rank matrix: 800 MB
 
 
@@ -34,7 +34,7 @@ class MSVR(RegressorMixin, BaseEstimator):
         Inverse width of the kernel. "scale" sets it from the spread of the inputs.
     rank
         With more rows than this, that many of them are the kernel's centres, and all rows are fitted.
-        "auto" is exact up to 15,000 rows, then uses 2,000 centres, and fewer past 50,000 rows.
+        "auto" is exact up to 20,000 rows, then uses 2,000 centres, and fewer past 50,000 rows.
     tol
         Stop when a step promises less than this share of the objective.
     random_state
@@ -58,7 +58,7 @@ class MSVR(RegressorMixin, BaseEstimator):
         epsilon: float = 0.1,
         gamma: float | Literal["scale"] = "scale",
         rank: int | Literal["auto"] = "auto",
-        tol: float = 1e-7,
+        tol: float = 1e-6,
         random_state: Any = 0,
         n_jobs: int | None = None,
     ) -> None:

@@ -14,7 +14,12 @@ Kernel = Literal["rbf", "laplacian"]
 def gram(kernel: Kernel, gamma: float, a: Floats, b: Floats, dtype: type = np.float64) -> Array:
     """``exp(-gamma * distances)``"""
     out = distances(kernel, a, b, dtype)
-    parallel_map(lambda rows: np.exp(out[rows] * -float(gamma), out=out[rows]), _row_blocks(a, b))
+
+    def finish(rows: slice) -> None:
+        out[rows] *= -float(gamma)
+        np.exp(out[rows], out=out[rows])
+
+    parallel_map(finish, _row_blocks(a, b))
     return out
 
 

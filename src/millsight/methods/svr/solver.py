@@ -14,8 +14,9 @@ from millsight.methods.arrays import Floats
 from millsight.methods.svr.kernels import Kernel, gram
 from millsight.methods.svr.machine import Machine
 from millsight.methods.svr.steps import Point, Step, direct_step, low_rank_step, two_level_step
+from millsight.methods.threads import blocks
 
-_STEPS_PER_FACTOR = 20
+_STEPS_PER_FACTOR = 40
 _LEAST_WEIGHT = 1e-3  # of a row inside the tube, whose true weight is 0
 _DIRECT_ROWS = 3000
 _MOST_C_IN_SINGLE = 1000  # past it the ridge 1 / 2C would drown in single precision's rounding
@@ -26,14 +27,16 @@ def fit_machine(
 ) -> tuple[Machine, int]:
     """Fit all rows, with only `rank` of them as centres if there are more. Also returns the steps taken."""
     shuffled = np.random.default_rng(seed).permutation(len(x))
+    precision = np.float32 if c <= _MOST_C_IN_SINGLE and (len(x) > _DIRECT_ROWS or tol >= 1e-4) else np.float64
     if len(x) > rank:
         chosen = np.sort(shuffled[:rank])
         centres, factorise = x[chosen], partial(low_rank_step, gram(kernel, gamma, x, x[chosen]), chosen)
-    elif len(x) > _DIRECT_ROWS and c <= _MOST_C_IN_SINGLE:
-        chosen = np.sort(shuffled[: len(x) // 16])
-        centres, factorise = x.copy(), partial(two_level_step, gram(kernel, gamma, x, x, np.float32), chosen)
+    elif len(x) > _DIRECT_ROWS and precision is np.float32:
+        chosen = np.sort(shuffled[: len(x) // 14])
+        upper = [gram(kernel, gamma, x[rows], x[rows.start :], precision) for rows in blocks(len(x), 512)]
+        centres, factorise = x.copy(), partial(two_level_step, upper, gram(kernel, gamma, x, x[chosen]), chosen)
     else:
-        centres, factorise = x.copy(), partial(direct_step, gram(kernel, gamma, x, x))
+        centres, factorise = x.copy(), partial(direct_step, gram(kernel, gamma, x, x, precision))
     point, steps = descend(factorise, len(centres), y, c, epsilon, tol)
     return Machine(kernel, gamma, centres, point.coefficients, point.bias), steps
 
@@ -55,7 +58,7 @@ def descend(
             pull = errors * (2 * c * _share_outside(errors, epsilon))[:, None]
             move = step(point, pull)
             descent = -_slope(point, pull, move)
-            objective = np.vdot(point.coefficients, point.penalised) / 2 + np.vdot(pull, pull) / (4 * c)
+            objective = _dot(point.coefficients, point.penalised) / 2 + _dot(pull, pull) / (4 * c)
             steps += 1
             if descent <= tol * objective:
                 return point, steps
@@ -73,17 +76,22 @@ def _share_outside(errors: Floats, epsilon: float) -> Floats:
     return 1 - epsilon / np.maximum(np.sqrt(np.einsum("ij,ij->i", errors, errors)), max(epsilon, 1e-300))
 
 
+def _dot(a: Floats, b: Floats) -> float:
+    """Too small to be worth waking the threads of BLAS."""
+    return float(np.einsum("ij,ij->", a, b))
+
+
 def _slope(point: Point, pull: Floats, move: Point) -> float:
-    return float(np.vdot(point.penalised, move.coefficients) - np.vdot(pull, move.fitted))
+    return _dot(point.penalised, move.coefficients) - _dot(pull, move.fitted)
 
 
 def _line_search(point: Point, errors: Floats, move: Point, c: float, epsilon: float) -> float:
     """The objective is convex along the move and nearly quadratic, so false position soon finds its least."""
-    start, curvature = np.vdot(point.penalised, move.coefficients), np.vdot(move.penalised, move.coefficients)
+    start, curvature = _dot(point.penalised, move.coefficients), _dot(move.penalised, move.coefficients)
 
     def slope(t: float) -> float:
         left = errors - t * move.fitted
-        return start + t * curvature - 2 * c * _share_outside(left, epsilon) @ np.einsum("ij,ij->i", left, move.fitted)
+        return start + t * curvature - 2 * c * _dot(_share_outside(left, epsilon)[:, None] * left, move.fitted)
 
     low, high, at_low, at_high = 0.0, 1.0, slope(0), slope(1)
     enough = -1e-3 * at_low

@@ -4,10 +4,10 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import cho_factor, cho_solve
 
 from millsight.methods.arrays import Floats, Ints, Singles
 from millsight.methods.compiled import summing_kernel
+from millsight.methods.svr.cholesky import factorise
 from millsight.methods.threads import blocks, parallel_map
 
 
@@ -30,7 +30,7 @@ Step = Callable[[Point, Floats], Point]
 def direct_step(matrix: Floats | Singles, weights: Floats) -> Step:
     """Solve (K + 1/w) dβ + db = (pull - β) / w, with Σ dβ = 0."""
     ridge = np.maximum(1 / weights, 1e-10)[:, None]
-    divide = _factorise(matrix.copy(), ridge[:, 0])
+    divide = factorise(matrix.copy(), ridge[:, 0])
     of_ones = divide(np.ones_like(ridge))
 
     def step(point: Point, pull: Floats) -> Point:
@@ -55,22 +55,28 @@ def low_rank_step(across: Floats, centres: Ints, weights: Floats) -> Step:
     return step
 
 
-def two_level_step(matrix: Singles, centres: Ints, weights: Floats) -> Step:
+def two_level_step(upper: list[Singles], across: Floats, centres: Ints, weights: Floats) -> Step:
     """The low-rank step within the span of the centres, and a gradient step outside it, where curvature is slight.
 
-    This reaches the exact solution without factorising the whole matrix (compare Ma and Belkin 2017).
+    This reaches the exact solution without factorising the whole matrix (compare Ma and Belkin 2017). `upper` is the
+    matrix from the diagonal rightwards, in blocks of rows.
     """
-    across = matrix[centres].T.astype(np.float64)
     newton = _normal_equations(across, across[centres], weights)
-    project = _factorise(across[centres], 1e-4)
+    project = factorise(across[centres], 1e-4)
+    # The curvature left outside the span is about the unexplained part of a row, times the rows for each centre.
+    probes = across[:: len(across) // 32].T
+    unexplained = max(1 - np.mean((probes * project(probes)).sum(axis=0)), 0)
+    length = 1 / (1 + weights.mean() * unexplained * len(across) / len(centres))
+    size, narrow = len(across), across.astype(np.float32)
 
     def step(point: Point, pull: Floats) -> Point:
-        downhill = (pull.T @ across).T - point.penalised[centres]
+        downhill = _transposed_product(narrow, pull - point.coefficients)
         within, bias = newton(downhill, pull.sum(axis=0))
-        coefficients = (pull - point.coefficients) / 2
-        coefficients[centres] += within - project(downhill) / 2
-        penalised, transposed = np.empty_like(coefficients), np.ascontiguousarray(coefficients.T, np.float32)
-        parallel_map(lambda rows: _multiply(matrix[rows], transposed, penalised[rows]), blocks(len(matrix), 1024))
+        coefficients = (pull - point.coefficients) * length
+        coefficients[centres] += within - project(downhill) * length
+        singles = np.ascontiguousarray(coefficients.T, np.float32)
+        parts = parallel_map(lambda block: _symmetric_product(block, singles), upper)
+        penalised = np.sum(parts, axis=0, dtype=np.float64).reshape(-1, size).T
         return Point(coefficients, bias, penalised, penalised + bias)
 
     return step
@@ -87,7 +93,7 @@ def _normal_equations(
         part = across[rows] - means
         part *= np.sqrt(weights[rows, None])
         system += part.T @ part
-    divide = _factorise(system, 1e-12 * np.trace(system))
+    divide = factorise(system, 1e-12 * np.trace(system))
 
     def solve(downhill: Floats, net: Floats) -> tuple[Floats, Floats]:
         coefficients = divide(downhill - np.outer(means, net))
@@ -96,18 +102,32 @@ def _normal_equations(
     return solve
 
 
-def _factorise(system: Floats | Singles, ridge: Floats | float) -> Callable[[Floats], Floats]:
-    system.flat[:: len(system) + 1] += ridge
-    factor = cho_factor(system.T, lower=True, overwrite_a=True, check_finite=False)
-    return lambda right: cho_solve(factor, right.astype(system.dtype), check_finite=False)
+@summing_kernel
+def _symmetric_product(block: Singles, vectors: Singles) -> Singles:
+    """A block's part of the matrix times each vector, reading each entry once. Memory is what limits this."""
+    out = np.zeros_like(vectors)
+    first, rows = vectors.shape[1] - block.shape[1], len(block)
+    for i in range(rows):
+        square, rest = block[i, :rows], block[i, rows:]
+        for k in range(len(vectors)):
+            own, total = vectors[k, first + i], np.float32(0)
+            near, far, mirrored = vectors[k, first:], vectors[k, first + rows :], out[k, first + rows :]
+            for j in range(rows):
+                total += square[j] * near[j]
+            for j in range(len(rest)):
+                total += rest[j] * far[j]
+                mirrored[j] += rest[j] * own
+            out[k, first + i] = total
+    return out
 
 
 @summing_kernel
-def _multiply(matrix: Singles, transposed: Singles, out: Floats) -> None:
-    """With so few columns on the right, BLAS would spend its time repacking the matrix."""
+def _transposed_product(matrix: Singles, vectors: Floats) -> Floats:
+    """Not left to BLAS, whose threads would go on spinning while ours need the cores."""
+    out = np.zeros((vectors.shape[1], matrix.shape[1]))
     for i in range(len(matrix)):
-        for k in range(len(transposed)):
-            total = np.float32(0)
+        for k in range(len(out)):
+            weight = vectors[i, k]
             for j in range(matrix.shape[1]):
-                total += matrix[i, j] * transposed[k, j]
-            out[i, k] = total
+                out[k, j] += weight * matrix[i, j]
+    return out.T

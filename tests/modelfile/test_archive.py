@@ -1,0 +1,80 @@
+import io
+import json
+import zipfile
+from dataclasses import dataclass
+
+import numpy as np
+import pytest
+
+from millsight import InputError
+from millsight.methods.arrays import Floats, expect_shape
+from millsight.modelfile import archive
+from millsight.modelfile.archive import read_archive, write_archive
+
+
+@dataclass
+class Thing:
+    name: str
+    values: Floats
+    more: list[Floats]
+
+    def __post_init__(self):
+        expect_shape(self.values, 2, 3)
+
+
+def packed():
+    buffer = io.BytesIO()
+    write_archive(buffer, "thing", Thing("屈服", np.arange(6.0).reshape(3, 2).T, [np.array([np.nan])]))
+    return buffer.getvalue()
+
+
+def unpack(data):
+    return read_archive(io.BytesIO(data), "thing.millsight", {"thing": Thing}.__getitem__)
+
+
+def edited(name, change):
+    out = io.BytesIO()
+    with zipfile.ZipFile(io.BytesIO(packed())) as source, zipfile.ZipFile(out, "w") as copy:
+        for entry in source.namelist():
+            copy.writestr(entry, change(source.read(entry)) if entry == name else source.read(entry))
+    return out.getvalue()
+
+
+def npy(array):
+    buffer = io.BytesIO()
+    np.save(buffer, array)
+    return buffer.getvalue()
+
+
+def test_round_trip_is_exact_and_repeatable():
+    thing = unpack(packed())
+    assert (thing.name, thing.values.tolist()) == ("屈服", [[0, 2, 4], [1, 3, 5]])
+    assert thing.values.flags.writeable and thing.values.flags.c_contiguous
+    assert packed() == packed()
+
+
+def test_a_newer_format_is_refused():
+    with pytest.raises(InputError, match="Upgrade millsight"):
+        unpack(edited("manifest.json", lambda text: json.dumps(json.loads(text) | {"format": archive.FORMAT + 1})))
+
+
+@pytest.mark.parametrize(
+    ("name", "change"),
+    [
+        ("arrays/0.npy", lambda _: npy(np.full((2, 3), print, object))),
+        ("arrays/0.npy", lambda _: npy(np.zeros((2, 3), np.int64))),
+        ("arrays/0.npy", lambda _: npy(np.zeros((2, 2)))),
+        ("arrays/0.npy", lambda data: data.replace(b"(2, 3), }" + b" " * 11, b"(2, 300000000000), }")),
+        ("manifest.json", lambda text: text.replace(b'"thing"', b'"os.system"')),
+        ("manifest.json", lambda text: text.replace(b"arrays/1", b"arrays/0")),
+    ],
+)
+def test_damage_is_refused(name, change):
+    with pytest.raises(InputError, match=r"thing\.millsight is damaged"):
+        unpack(edited(name, change))
+
+
+def test_a_file_past_the_limit_is_refused_unread(monkeypatch):
+    monkeypatch.setattr(archive, "MOST_BYTES", 100)
+    with pytest.raises(InputError, match="past the limit"):
+        unpack(packed())
