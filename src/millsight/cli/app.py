@@ -8,7 +8,7 @@ from pathlib import Path
 from cyclopts import App, Parameter
 from cyclopts.config import Dict
 
-from millsight.cli import commands
+from millsight.cli import commands, service
 from millsight.cli.signatures import command
 from millsight.errors import InputError
 from millsight.jobs.registry import JOBS
@@ -38,6 +38,7 @@ def _app(arguments: Sequence[str]) -> App:
     everything = {"demo": command(commands.demo), "inspect": commands.inspect_command()}
     everything |= {name: commands.job_command(name) for name in JOBS}
     everything["score"] = command(commands.score)
+    everything |= {"serve": command(service.serve), "replay": command(service.replay)}
     for place, (name, function) in enumerate(everything.items()):
         app.command(function, name=name, sort_key=place)
     return app

@@ -1,0 +1,1 @@
+"""Saved models beside the line: the HTTP service, MQTT and the live page."""

@@ -1,0 +1,155 @@
+"""What the live page shows of one model."""
+
+import time
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from millsight.errors import counted
+from millsight.live.cells import FIRST_DATE, seconds_of
+from millsight.live.history import Kept
+from millsight.live.status import status_of
+from millsight.live.stream import Stream
+from millsight.methods.arrays import Array
+from millsight.report.chart import BLUE, ORANGE, RED, Chart
+from millsight.report.figures import number
+
+_ROWS, _CASES, _EVENTS = 500, 8, 8
+_REFUSAL_SHOWN = 600  # seconds
+_HEIGHT = 260
+_JOBS = {"monitor": "Monitor", "track": "Soft sensor", "predict": "Quality prediction", "diagnose": "Diagnosis"}
+
+Results = list[dict[str, Any]]
+
+
+def panel_of(stream: Stream) -> dict[str, Any]:
+    with stream.store.lock:
+        status, kept = status_of(stream), stream.course.history.latest(_ROWS)
+        events = [event.public() for event in stream.course.ledger.log.events[-_EVENTS:]][::-1]
+    results = [msgspec.json.decode(row.result) for row in kept]
+    tone, state = _state(status, results, events)
+    refused_at, refusal = stream.last_refusal or (0, "")
+    return {
+        "name": stream.name,
+        "about": f"{_JOBS[status['job']]} of {counted(len(status['inputs']), 'input')}",
+        "tone": tone,
+        "state": state,
+        "refusal": f"Refused {_ago(refused_at)} ago. {refusal}" if time.time() - refused_at < _REFUSAL_SHOWN else "",
+        "figures": list(_figures(status, results).items()),
+        "charts": [{"title": chart.title, **chart.figure()} for chart in _charts(status, kept, results)],
+        "table": _event_table(events) if status["job"] == "monitor" else _case_table(results),
+    }
+
+
+def _state(status: dict[str, Any], results: Results, events: Results) -> tuple[str, str]:
+    if not results:
+        return "waiting", "Waiting for the first row"
+    if status["flow"] == "stopped":
+        during = ", during an alarm" if status["event_open"] else ""
+        return "stopped", f"Data has stopped: no row for {_ago(status['last_row_at'])}{during}"
+    last = results[-1]
+    if status["event_open"]:
+        return "alarm", f"Alarm: {', '.join(events[0]['tags'][:1])}"
+    if status["job"] == "monitor":
+        if last["ratio"] is None:
+            return "waiting", "Not scored: the line stands, or the row is blank"
+        return "normal", "Normal" + (f", with {counted(n, 'tag')} missing" if (n := last["missing_tags"]) else "")
+    if last.get("out_of_range") or last.get("unknown"):
+        return "doubtful", "The last row is unlike those that the model knows"
+    return "normal", "Running"
+
+
+def _figures(status: dict[str, Any], results: Results) -> dict[str, str]:
+    figures = {"rows": f"{status['rows']:,}"}
+    if status["targets"]:
+        figures["measurements"] = f"{status['measurements']:,}"
+    if status["job"] == "monitor":
+        figures["alarm events"] = f"{status['events']:,}"
+        if results:
+            alarms = sum(result["alarm"] for result in results) / len(results)
+            figures[f"of the last {counted(len(results), 'row')} over the limit"] = f"{alarms:.0%}"
+    if len(status["targets"]) == 1 and results and (now := results[-1][f"{status['targets'][0]}_pred"]) is not None:
+        figures[f"{status['targets'][0]}, predicted"] = f"{now:.5g}"
+    for target, errors in status["errors"].items():
+        if errors["count"]:
+            label = f"recent RMSE of {target}; {errors['recent_coverage']:.0%} inside the interval"
+            figures[label] = number(errors["recent_rmse"])
+    return figures
+
+
+def _charts(status: dict[str, Any], kept: list[Kept], results: Results) -> list[Chart]:
+    if not results:
+        return []
+    axis, x = _axis(kept, results)
+
+    def column(name: str) -> Array:
+        return np.array([result[name] for result in results], float)
+
+    if status["job"] == "monitor":
+        ratio, within = column("ratio"), column("event") > 0
+        chart = Chart("Distance from normal", x=axis, y="statistic ÷ limit", height=_HEIGHT).line(x, ratio)
+        tags = [result["top_tag"] or "" for result in results if result["event"]]
+        chart.layout["yaxis"] |= {"type": "log", "dtick": "D2"}
+        return [chart.points(x[within], ratio[within], "alarm event", RED, text=tags).rule(y=1, label="limit")]
+    if status["job"] == "diagnose":
+        chart = Chart("Confidence of each diagnosis", x=axis, y="confidence", height=_HEIGHT)
+        names = np.array(["unknown" if result["unknown"] else result["diagnosis"] for result in results])
+        for chosen, label, colour in ((names != "unknown", "known fault", BLUE), (names == "unknown", "unknown", RED)):
+            chart.points(x[chosen], column("confidence")[chosen], label, colour, 7, text=names[chosen])
+        return [chart]
+    return [
+        Chart(target, x=axis, height=_HEIGHT)
+        .band(x, column(f"{target}_low"), column(f"{target}_high"), "90% interval")
+        .line(x, column(f"{target}_pred"), "predicted", BLUE)
+        .points(x, [row.measured[place] for row in kept], "measured", ORANGE, 4)
+        for place, target in enumerate(status["targets"])
+    ]
+
+
+def _axis(kept: list[Kept], results: Results) -> tuple[str, Array]:
+    """Dates if every row has one and they never step back, else row numbers."""
+    seconds = np.array([seconds_of(result["time"]) for result in results])
+    if ((seconds >= FIRST_DATE) & (seconds < 10 * FIRST_DATE)).all() and (np.diff(seconds) >= 0).all():
+        return "time", (seconds * 1e3).round().astype("datetime64[ms]")
+    return "row", np.array([row.number + 1 for row in kept])
+
+
+def _event_table(events: Results) -> dict[str, Any]:
+    rows = [
+        [
+            str(event["event"]),
+            _when(event["first_time"], event["first_id"]),
+            "still open" if event["open"] else _when(event["last_time"], event["last_id"]),
+            f"{event['rows']:,}",
+            number(event["peak_ratio"]),
+            ", ".join(event["tags"]),
+        ]
+        for event in events
+    ]
+    return {
+        "title": "Recent alarms",
+        "header": ["Event", "Began", "Ended", "Rows", "Peak ÷ limit", "Tags"],
+        "rows": rows,
+    }
+
+
+def _case_table(results: Results) -> dict[str, Any]:
+    rows = [
+        [str(case["id"]), "unknown" if case["unknown"] else case["diagnosis"], number(case["confidence"] or np.nan)]
+        for case in results[-_CASES:][::-1]
+        if "diagnosis" in case
+    ]
+    return {"title": "Recent cases", "header": ["Case", "Diagnosis", "Confidence"], "rows": rows}
+
+
+def _when(moment: str | float | None, row: str | int) -> str:
+    if not isinstance(moment, str):
+        return f"row {row}"
+    return moment[:10] + moment[10:11].replace("T", " ") + moment[11:]
+
+
+def _ago(moment: float) -> str:
+    seconds = max(time.time() - moment, 0)
+    size, unit = (3600, "h") if seconds >= 7200 else (60, "min") if seconds >= 120 else (1, "s")
+    return f"{seconds // size:.0f} {unit}"

@@ -1,0 +1,101 @@
+const PAUSE = 1000, PATIENCE = 8000;
+const [models, login, trouble] = ["models", "login", "trouble"].map((id) => document.getElementById(id));
+let lastAnswer = null;
+
+// Strings become text nodes, so a tag's name is never markup.
+function element(name, ...children) {
+  const made = document.createElement(name);
+  made.append(...children);
+  return made;
+}
+
+function write(node, text) {
+  node.hidden = !text;
+  if (node.textContent !== text) node.textContent = text;
+}
+
+function showTable(node, { title, header, rows }) {
+  const line = (kind, cells) => element("tr", ...cells.map((cell) => element(kind, cell)));
+  const body = element("tbody", ...rows.map((row) => line("td", row)));
+  node.hidden = !rows.length;
+  node.replaceChildren(element("caption", title), element("thead", line("th", header)), body);
+}
+
+function showCharts(node, charts) {
+  while (node.children.length < charts.length) {
+    const figure = node.appendChild(element("figure", element("figcaption"), element("div")));
+    figure.lastChild.className = "chart";
+    figure.lastChild.role = "img";
+  }
+  charts.forEach((chart, place) => {
+    const [caption, area] = node.children[place].children, content = JSON.stringify(chart);
+    if (area.content === content) return;
+    area.content = content;
+    area.ariaLabel = caption.textContent = chart.title;
+    area.style.setProperty("--height", `${chart.layout.height}px`);
+    draw(area, { data: chart.data, layout: { ...chart.layout, uirevision: "keep the zoom" } });
+  });
+}
+
+function showPanel(section, panel) {
+  const part = (selector) => section.querySelector(selector);
+  section.dataset.tone = panel.tone;
+  write(part(".name"), panel.name);
+  write(part("h2 .aside"), panel.about);
+  write(part(".state"), panel.state);
+  write(part(".warning"), panel.refusal);
+  part(".figures").replaceChildren(
+    ...panel.figures.map(([label, value]) => element("div", element("dd", value), element("dt", label))));
+  showCharts(part(".panels"), panel.charts);
+  showTable(part("table"), panel.table);
+}
+
+function show({ panels, mqtt_connected }) {
+  const identity = JSON.stringify(panels.map((panel) => [panel.name, panel.about, panel.charts.length]));
+  if (models.identity !== identity) {
+    models.identity = identity;
+    for (const chart of models.querySelectorAll(".drawn")) Plotly.purge(chart);
+    models.replaceChildren(...panels.map(() => document.getElementById("model").content.cloneNode(true)));
+  }
+  panels.forEach((panel, place) => showPanel(models.children[place], panel));
+  write(trouble, mqtt_connected === false ? "The MQTT broker is not connected. The service keeps trying." : "");
+  const news = panels.find((panel) => panel.tone === "alarm") ?? panels.find((panel) => panel.tone === "stopped");
+  document.title = `${news ? `${news.name}: ${news.tone}` : "Live"} · millsight`;
+}
+
+function showStale(reason) {
+  models.className = "stale";
+  document.title = "No connection · millsight";
+  write(trouble, reason + (lastAnswer ? ` What you see is from ${lastAnswer.toLocaleTimeString()}.` : ""));
+}
+
+// The token lives in this tab alone and travels in a header: never in an address, and never in a cookie.
+async function refresh() {
+  const token = sessionStorage.getItem("token");
+  login.hidden = token !== null || login.dataset.needed === "false";
+  if (!login.hidden) return;
+  const bytes = String.fromCharCode(...new TextEncoder().encode(token ?? ""));
+  const headers = token === null ? {} : { Authorization: `Bearer ${bytes}` };
+  const response = await fetch("live", { headers, signal: AbortSignal.timeout(PATIENCE) });
+  if (response.status === 401) {
+    sessionStorage.removeItem("token");
+    login.dataset.needed = "true";
+    return showStale("The service did not accept the token.");
+  }
+  show(await response.json());
+  models.className = "";
+  lastAnswer = new Date();
+}
+
+login.addEventListener("submit", (event) => {
+  event.preventDefault();
+  sessionStorage.setItem("token", login.querySelector("input").value.trim());
+  login.reset();
+});
+
+(async () => {
+  for (;;) {
+    await refresh().catch(() => showStale("The service does not answer."));
+    await new Promise((resume) => setTimeout(resume, PAUSE));
+  }
+})();
