@@ -40,6 +40,11 @@ def test_late_dirt_in_a_clean_column(file):
     assert "'I/O Timeout' (1)" in " ".join(table.notes)
 
 
+def test_columns_parsed_as_numbers_still_settle_the_mark(file):
+    table, _ = both_ways(file("x,y\n" + "980,2.5\n" * 3000 + '"1,020",2.5\n'))
+    assert table.numbers("x")[-1] == 1020
+
+
 def test_a_late_thousands_point_in_a_file_with_decimal_commas(file):
     table, _ = both_ways(file("x;y\n" + "980;2,5\n" * 3000 + "1.020;2,5\n"))
     assert table.numbers("x")[-1] == 1020

@@ -75,13 +75,10 @@ class _TextFile:
 
     def _parts(self, skipped: list[str]) -> Iterator[pl.DataFrame]:
         plain: set[str] = set()
-        line, previous = 0, None
+        line = self.skip
         for index, block in enumerate(self.blocks):
             if index == 0:
                 block = block.split(b"\n", self.skip)[-1] if block.count(b"\n") >= self.skip else b""
-                line = self.skip
-            elif index == 1 and previous is not None:
-                plain = plain_columns(previous, self.raw, self.options.get("decimal"))
             block = self._tabbed(block)
             part = self._parse(block, plain) if plain else None
             if part is None:
@@ -89,10 +86,14 @@ class _TextFile:
                 part = self._parse_patiently(block, line) if part is None else part
                 plain = {name for name in plain if _is_plain(part[name])}
             start, line = line, line + part.height
-            previous = data_rows(_unescaped(part, block), self.header, skipped)
-            if self.spaced and previous.to_series(-1).has_nulls():
+            rows = data_rows(_unescaped(part, block), self.header, skipped)
+            if self.spaced and rows.to_series(-1).has_nulls():
                 self._refuse_short_line(part, start)
-            yield previous
+            if index == 0 and not self.blocks.small:
+                plain = plain_columns(rows, self.raw, self.options.get("decimal"))
+                plain = {name for name in plain if _is_plain(rows[name])}
+                rows = rows.cast(dict.fromkeys(plain, pl.Float64))
+            yield rows
 
     def _tabbed(self, block: bytes) -> bytes:
         return separators.with_tabs(block, self.dated) if self.spaced else block

@@ -46,6 +46,8 @@ def check_options(options: ReadOptions) -> None:
 
 def make_plans(surveys: list[Survey], raw: Raw, options: ReadOptions) -> list[Plan]:
     marks = {survey.mark for survey in surveys if survey.mark}
+    if raw.point != "certain" and any(not each.is_text and (each.values % 1).any() for each in surveys):
+        marks.add(".")  # columns that were parsed as numbers on the way in
     given = options.get("date_order")
     orders = {each.heading.name: possible_orders(each.cells, given) for each in surveys if each.holds == "date"}
     plans = []
