@@ -2,6 +2,7 @@
 
 import tempfile
 from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -73,11 +74,11 @@ def _named_first(monitor: SFAMonitor, rows: np.ndarray, fault: Fault) -> bool:
 
 def bench_paper(seeds: int = 20) -> Iterator[str]:
     """1,000 training rows, 1,000 of each of two sensor offsets, and tests of 500 rows with the fault from row 51."""
-    rows = []
+    rows, record = [], cache(_furnace)
     for size in (3, 5, 8):
         found: dict[str, list] = {}
         for seed in range(0, 10 * seeds, 10):
-            normal, fresh = _furnace(1000, seed), _furnace(2000, seed + 1)
+            normal, fresh = record(1000, seed), record(2000, seed + 1)
             known = [_furnace(1000, seed + 1 + zone, Fault("offset", zone, 0, size)) for zone in (1, 3)]
             faults = [Fault("offset", zone, 50, size) for zone in (1, 3)]
             tests = [_furnace(500, seed + 5 + fault.zone, fault) for fault in faults]
@@ -126,21 +127,22 @@ def bench_scenarios(seeds: int = 20) -> Iterator[str]:
 
 def bench_false_alarms(seeds: int = 40) -> Iterator[str]:
     """The share of fresh normal rows in alarm at a stated 2%, and events in a shift of 5,760 rows."""
-    correlations = (0, 0.5, 0.9, 0.97, 0.99)
+    correlations = (0, 0.5, 0.9, 0.99, None)
 
-    def cell(rows: int, tags: int, correlation: float) -> str:
+    def cell(rows: int, tags: int, correlation: float | None) -> str:
         found = []
         for seed in range(100, 100 + seeds):
             random = np.random.default_rng(seed)
-            noise = lfilter([1], [1, -correlation], random.normal(size=(rows + 7760, tags)), axis=0)
-            X = noise @ random.normal(size=(tags, tags))
+            poles = np.linspace(0, 0.99, tags) if correlation is None else np.full(tags, correlation)
+            X = np.column_stack([lfilter([1], [1, -pole], random.normal(size=rows + 7760)) for pole in poles])
+            X = X if correlation is None else X @ random.normal(size=(tags, tags))
             scores = SFAMonitor().fit(X[1000 : 1000 + rows]).monitor(X[-5760:])
             found.append([scores.alarm.mean(), scores.event.max()])
         return "{:.1%} / {:.2f}".format(*np.mean(found, axis=0))
 
     shapes = [(300, 10), (1000, 3), (1000, 10), (1000, 36), (5000, 10)]
     rows = [[f"{n:,} x {tags}", *(cell(n, tags, correlation) for correlation in correlations)] for n, tags in shapes]
-    yield markdown(["Training rows x tags", *map(str, correlations)], rows)
+    yield markdown(["Training rows x tags", *map(str, correlations[:-1]), "mixed"], rows)
 
 
 def bench_speed() -> Iterator[str]:

@@ -157,7 +157,7 @@ def test_a_long_check_is_drawn_small_and_hides_no_alarm():
     rows = np.tile(X[1000:], (40, 1))
     rows[77_777, 0] += 1000
     result = millsight.monitor(NORMAL.drop("time"), check=pl.DataFrame(rows, NORMAL.columns[1:]))
-    line, alarms, _ = result.page.sections[0].blocks[1].traces
+    line, alarms, *_ = result.page.sections[0].blocks[1].traces
     assert len(line["x"]) <= 3000
     scores = result.model.score(pl.DataFrame(rows, NORMAL.columns[1:]))
     assert set(alarms["x"]) == set(scores["alarm"].cast(pl.Boolean).arg_true() // 64 * 64 + 1)

@@ -24,6 +24,11 @@ def test_false_alarms_and_events_keep_their_promise(monitor, correlation):
     assert np.mean([score.event.max() for score in scores]) <= 1
 
 
+def test_false_alarms_hold_with_a_few_slow_tags_among_fast_ones():
+    records = (np.hstack([plant(5000, 7, 0.2, seed), plant(5000, 2, 0.99, seed + 50)]) for seed in range(30))
+    assert np.mean([SFAMonitor().fit(X[:1000]).predict(X[1000:]) for X in records]) < 0.03
+
+
 @pytest.mark.parametrize("confidence", [0.9, 0.999])
 def test_confidence_governs_the_combined_alarm(confidence):
     X = plant(120_000)
@@ -39,7 +44,8 @@ def test_textbook_limits_hold_for_each_statistic_on_independent_normal_rows(moni
 
 
 @pytest.mark.parametrize(
-    ("rows", "size"), [(slice(None, None, 200), 1e30), (slice(300, 340), 4), (slice(0, 1000, 30), 50)]
+    ("rows", "size"),
+    [(slice(None, None, 200), 1e30), (slice(300, 340), 4), (slice(80), -100), (slice(0, 1000, 30), 50)],
 )
 def test_bad_normal_rows_do_not_blind_it(rows, size):
     X = plant(2000)

@@ -4,7 +4,7 @@ import numpy as np
 
 from millsight.jobs.monitor.checks import Check
 from millsight.jobs.monitor.envelope import Envelope
-from millsight.jobs.monitor.events import CloseUp
+from millsight.jobs.monitor.events import CloseUp, weight
 from millsight.jobs.monitor.findings import Findings, as_dates
 from millsight.methods.arrays import Floats, Ints
 from millsight.methods.monitoring.subspaces import Split
@@ -28,10 +28,15 @@ def meaning(statistic: str) -> str:
 
 def overview(check: Check) -> Chart:
     envelope = check.envelope
-    caption = "The largest statistic of each row, over its limit. Above 1 is an alarm; events are shaded. Drag to zoom."
+    caption = "The largest statistic of each row, over its limit. Above 1 is an alarm; events are marked and shaded. Drag to zoom."
     if envelope.size > 1:
         caption += f" Each point is the highest of {envelope.size:,} rows, so no alarm is hidden."
-    return _control_chart(Chart("Alarms and events", y="statistic / limit", caption=caption), check, 0, 1.0)
+    chart = _control_chart(Chart("Alarms and events", y="statistic / limit", caption=caption), check, 0, 1.0)
+    events = sorted(check.log.events, key=weight)[-_MOST_SPANS:]
+    x = _axis(envelope.rows, envelope.seconds, check.dated)[0][[event.start // envelope.size for event in events]]
+    labels = [f"Event {event.number}: {event.tags[0].name}" for event in events]
+    marker = {"symbol": "triangle-down", "size": 11, "color": INK}
+    return chart.points(x, [1.15 * event.size for event in events], text=labels, marker=marker, hoverinfo="text")
 
 
 def statistic_charts(findings: Findings, check: Check) -> list[Chart]:
@@ -65,6 +70,7 @@ def trend_chart(findings: Findings, close_up: CloseUp, name: str, dated: bool) -
     chart.band(x[[0, -1]], [low, low], [high, high], colour=GREEN).line(
         x, close_up.values[:, tag], colour=INK, width=1.1
     )
+    chart.layout["xaxis"]["nticks"] = 4
     return chart.rule(x=x[event.start - close_up.first])
 
 

@@ -146,7 +146,9 @@ class EventLog:
         if len(own):
             opening = opening.between(opening.first, opening.first + int(own[-1]) + 1)
         episode = describe(self._chart, opening.values, opening.breaks, opening.scores)
-        order = np.argsort(-episode.shares, kind="stable")[:_MOST_TAGS]
+        order = np.argsort(-episode.shares, kind="stable")[
+            : 1 if episode.kind == "suspected sensor fault" else _MOST_TAGS
+        ]
         for tag in order[episode.shares[order] >= min(_LEAST_SHARE, episode.shares.max() / 2)]:
             values = opening.values[opening.scores.alarm, tag]
             known = values[np.isfinite(values)]

@@ -11,7 +11,7 @@ from millsight.jobs.monitor.findings import Findings, KnownFault
 from millsight.jobs.monitor.model import MonitorModel
 from millsight.jobs.monitor.normal import Normal, read_normal
 from millsight.jobs.monitor.report import page
-from millsight.jobs.monitor.sources import Named, named, upright
+from millsight.jobs.monitor.sources import Named, batches, named, upright
 from millsight.jobs.shared.model import MOST_ABSENT
 from millsight.jobs.shared.options import Sources
 from millsight.jobs.shared.result import Result
@@ -21,6 +21,7 @@ from millsight.methods.monitoring.episodes import describe
 from millsight.methods.monitoring.subspaces import thinned
 from millsight.methods.monitoring.training import SHIFT_ROWS, NothingToLearn, Settings, Training, train
 from millsight.tables.options import Source
+from millsight.tables.table import Table
 
 MOST_SIGNALS = 3000
 """Tags times (1 + lags). Time grows with the cube of this, and the model with its square."""
@@ -80,23 +81,26 @@ def _shift_rows(run: Run, step: float | None) -> float:
 
 def _fault_rows(run: Run, normal: Normal, file: Named) -> Floats:
     """The running rows from the onset on."""
-    table = upright(run, run.read(file.source))
-    file.check_onset(len(table))
     tags = normal.values.shape[1]
-    if absent := normal.encoder.take(range(tags)).absent(table):
-        if len(absent) > MOST_ABSENT * tags:
-            hint = did_you_mean(absent[0], table.columns)
-            raise InputError(f"{table.source} lacks {listing(absent)}, which {normal.source} has. {hint}")
-        run.note(f"{table.source} lacks {listing(absent)}, taken as normal.")
-    values = normal.encoder.encode(table)[(file.onset or 1) - 1 :]
+    values = np.vstack([_encoded(run, normal, table) for table in batches(run, file.source)])
+    file.check_onset(len(values))
+    values = values[(file.onset or 1) - 1 :]
     if normal.running:
         values = values[normal.running.holds(values[:, -1])]
     values = values[~np.isnan(values[:, :tags]).all(axis=1), :tags]
     if not len(values):
-        raise InputError(
-            f"{table.source} has no running row with values from the onset on. Check the file and the onset."
-        )
+        raise InputError(f"The fault {file.name!r} has no running row with values from the onset on. Check its file.")
     return floats(values)
+
+
+def _encoded(run: Run, normal: Normal, table: Table) -> Floats:
+    tags = normal.encoder.take(range(normal.values.shape[1]))
+    if absent := tags.absent(table):
+        if len(absent) > MOST_ABSENT * len(tags.inputs):
+            hint = did_you_mean(absent[0], table.columns)
+            raise InputError(f"{table.source} lacks {listing(absent)}, which {normal.source} has. {hint}")
+        run.note(f"{table.source} lacks {listing(absent)}, taken as normal.")
+    return normal.encoder.encode(table)
 
 
 def _train(run: Run, normal: Normal, settings: Settings, faults: list[Floats]) -> Training:

@@ -25,7 +25,8 @@ def page(findings: Findings) -> Page:
         figures["Events"] = f"{sum(len(check.log.events) for check in findings.checks):,}"
     figures["False alarms, of normal rows"] = _rate(findings)
     figures["False alarm rows per shift"] = number(findings.false_alarm_rate * findings.settings.shift_rows, 2)
-    figures["False events per shift"] = "at most 1"
+    if findings.settings.limits == "held-out":
+        figures["False events per shift"] = "at most 1"
     return Page("Process monitor", _answer(findings), sections, figures, _warnings(findings))
 
 
@@ -33,11 +34,19 @@ def _rate(findings: Findings) -> str:
     return f"{100 * findings.false_alarm_rate:.3g}%"
 
 
+def _too_short(findings: Findings) -> bool:
+    return findings.training.independent < _FEWEST_INDEPENDENT
+
+
 def _answer(findings: Findings) -> list[str]:
     learned = (
         f"The {findings.method} monitor learned {counted(len(findings.model.tags), 'tag')} from "
-        f"{counted(findings.training.used.sum(), 'normal row')}. About {_rate(findings)} of such rows will alarm."
+        f"{counted(findings.training.used.sum(), 'normal row')}. "
     )
+    if _too_short(findings):
+        learned += f"That is too little to promise the stated {_rate(findings)} of false alarms."
+    else:
+        learned += f"Expect false alarms on {_rate(findings)} of rows."
     checks = findings.checks
     verdicts = [_verdict(check) for check in sorted(checks, key=lambda check: not check.log.events)[:5]]
     if len(checks) > 5:
@@ -69,15 +78,20 @@ def _warnings(findings: Findings) -> list[str]:
         found.append(
             f"Textbook limits state {stated} false alarms, and gave {_rate(findings)} on held-out normal rows."
         )
-    if findings.training.independent < _FEWEST_INDEPENDENT:
+    if _too_short(findings):
         found.append(
             "The normal period is short beside the plant's slowest swings, or spans several ways of running. Limits "
-            "are uncertain, and false alarms may exceed the stated rate. Train on a longer period."
+            "are uncertain, so alarms may be false and faults missed. Train on more, and mark stops with --running."
         )
     elif ((limits.upper > _WIDE * limits.typical) & (limits.typical > 0)).any():
         found.append(
             "Part of the normal period is unlike the rest, so the limits are wide and small faults will pass. See the "
             "chart of held-out rows, and leave out stops with --running."
+        )
+    if (wild := findings.training.wild.mean()) > 1 - findings.settings.confidence:
+        found.append(
+            f"{percent(wild)} of the normal rows were left out as far from the rest, and rows like them will alarm. "
+            "If they are stops, give --running. If they are another product, give it a monitor of its own."
         )
     for check in findings.checks:
         if check.breaks > check.envelope.count / 2:
@@ -175,7 +189,7 @@ def _limit_section(findings: Findings) -> Section:
         f"In a shift of {counted(round(settings.shift_rows), 'row')}, expect about "
         f"{number(findings.false_alarm_rate * settings.shift_rows, 2)} false alarm rows. So act on events: one opens "
         f"after {chart.limits.on_delay} alarms in a row, or sooner when they are far over the limit, and closes after "
-        "as many calm rows. That keeps false events to at most one a shift."
+        "as many calm rows."
     )
     legend = "T² is how far the plant is from its usual state, and S² how unusually it is moving."
     grid = Grid(["Statistic", "Features", "Typical", "Limit"], rows)

@@ -1,8 +1,8 @@
 """The fault and check files: their names, where the fault begins, and their rows."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
 from os import PathLike, fspath
 from pathlib import Path
 from typing import Any
@@ -22,7 +22,7 @@ class Named:
 
     name: str
     source: Source
-    onset: int | None
+    onset: int | None = None
 
     def check_onset(self, rows: int) -> None:
         if self.onset is not None and not 1 <= self.onset <= rows:
@@ -33,21 +33,23 @@ class Named:
 
 def named(sources: Sources, role: str) -> list[Named]:
     """A file is named by its stem, a frame by its role and place, and either by its key in a mapping."""
-    pairs: Iterable[tuple[str | None, Any]]
-    pairs = sources.items() if isinstance(sources, Mapping) else [(None, source) for source in as_list(sources)]
+    pairs: list[tuple[str | None, Any]]
+    pairs = [*sources.items()] if isinstance(sources, Mapping) else [(None, source) for source in as_list(sources)]
     found: dict[str, Named] = {}
     for place, (key, source) in enumerate(pairs, 1):
-        stem, onset = f"{role} {place}", None
-        if isinstance(source, str | PathLike):
-            marked = re.fullmatch(r"(.+)@(-?\d{1,18})", fspath(source))
-            if marked and not Path(source).exists():
-                source, onset = marked[1], int(marked[2])
-            stem = Path(source).stem
-        name = stem if key is None else str(key)
+        file = _with_onset(fspath(source)) if isinstance(source, str | PathLike) else Named(f"{role} {place}", source)
+        name = file.name if key is None else str(key)
         while name in found:
             name = f"{name} ({place})"
-        found[name] = Named(name, source, onset)
+        found[name] = replace(file, name=name)
     return list(found.values())
+
+
+def _with_onset(path: str) -> Named:
+    marked = re.fullmatch(r"(.+)@(-?\d{1,18})", path)
+    if marked and not Path(path).exists():
+        return Named(Path(marked[1]).stem, marked[1], int(marked[2]))
+    return Named(Path(path).stem, path)
 
 
 def upright(run: Run, table: Table) -> Table:
@@ -65,4 +67,5 @@ def batches(run: Run, source: Source) -> Iterator[Table]:
         yield upright(run, table)
     run.record(source, table.source, table.sha256, rows)
     for note in table.notes:
-        run.note(f"{table.source}: {note}")
+        if note not in run.notes:  # or it was said of the normal file already
+            run.note(f"{table.source}: {note}")

@@ -6,12 +6,14 @@ from millsight.methods.arrays import Flags, Floats, Ints
 from millsight.methods.monitoring.subspaces import ROWS_PER_FEATURE, thinned
 from millsight.methods.sfa.features import principal_axes
 from millsight.methods.sfa.moments import moments
-from millsight.methods.threads import blocks
+from millsight.methods.threads import blocks, parallel_map
 
 _CORE = 0.9
 """The share of rows trusted to be normal."""
 _RARE = 0.01
 """A tag that leaves its one value in no more than this share of rows is a constant with glitches."""
+_FEWEST_ROWS = 50
+"""With fewer, the relations between tags are too uncertain to condemn a row."""
 _SAMPLE = 5000
 
 
@@ -30,26 +32,25 @@ def filled(rows: Floats) -> Floats:
 def wild_rows(rows: Floats) -> Flags:
     """Rows far outside the bulk, in one tag or in how the tags relate. They would widen every limit."""
     sample = thinned(rows, _SAMPLE)
-    least, low, high, most = np.quantile(sample, [_RARE, 0.05, 0.95, 1 - _RARE], axis=0, method="nearest")
-    reach = np.where(high > low, 3 * (high - low), np.where(most > least, np.inf, 0))
+    least, low, high, most = np.quantile(sample, [_RARE, 1 - _CORE, _CORE, 1 - _RARE], axis=0, method="nearest")
+    reach = np.where(high > low, 10 * (high - low), np.where(most > least, np.inf, 0))
     wild = _outside(rows, low - reach, high + reach)
     varied = high > low
-    if not varied.any() or len(rows) < 50 or wild.mean() > 1 - _CORE:
-        return _at_most_a_tenth(wild, rows, low, high)
+    if wild.mean() > 1 - _CORE:
+        return _absurd(rows, low, high)
+    if not varied.any() or len(rows) < _FEWEST_ROWS:
+        return wild
     mean, whitening, fence = _core(sample[~thinned(wild, _SAMPLE)] * varied)
-    for part in blocks(len(rows), 4096):
-        wild[part] |= _distances(np.clip(rows[part], -1e60, 1e60), mean, whitening) > fence
-    return wild
+    parts = parallel_map(lambda part: _distances(rows[part], mean, whitening), blocks(len(rows), 4096))
+    return wild | (np.concatenate(parts) > fence)
 
 
 def _outside(rows: Floats, low: Floats, high: Floats) -> Flags:
     return np.asarray(((rows < low) | (rows > high)).any(axis=1))
 
 
-def _at_most_a_tenth(wild: Flags, rows: Floats, low: Floats, high: Floats) -> Flags:
+def _absurd(rows: Floats, low: Floats, high: Floats) -> Flags:
     """Where many rows stand out, standing out is normal, and only absurd values go."""
-    if wild.mean() <= 1 - _CORE:
-        return wild
     reach = np.where(high > low, 100 * (high - low), np.inf)
     absurd = _outside(rows, low - reach, high + reach)
     return absurd if absurd.mean() < 0.5 else np.zeros(len(rows), bool)
@@ -57,7 +58,9 @@ def _at_most_a_tenth(wild: Flags, rows: Floats, low: Floats, high: Floats) -> Fl
 
 def _core(sample: Floats) -> tuple[Floats, Floats, float]:
     """Refit on the nearest rows until outliers no longer mask one another (Rousseeuw and Van Driessen 1999)."""
-    inside = np.ones(len(sample), bool)
+    low, middle, high = np.quantile(sample, [0.25, 0.5, 0.75], axis=0)
+    distances = np.abs((sample - middle) / np.where(high > low, high - low, np.inf)).sum(axis=1)
+    inside = distances <= np.quantile(distances, _CORE)
     for _ in range(4):
         found = moments(sample[inside])
         axes = principal_axes(found)
@@ -65,11 +68,12 @@ def _core(sample: Floats) -> tuple[Floats, Floats, float]:
         distances = _distances(sample, found.mean, whitening)
         edge = float(np.quantile(distances, _CORE))
         inside = distances <= edge
-    return found.mean, whitening, 4 * edge + 25
+    tail = edge / max(float(np.median(distances)), 0.2 * edge, 1e-300)  # a skewed tag's tail is long, and normal
+    return found.mean, whitening, max(4 * edge + 25, edge * tail**2.5)
 
 
 def _distances(rows: Floats, mean: Floats, whitening: Floats) -> Floats:
-    features = (rows - mean) @ whitening
+    features = np.clip(rows - mean, -1e60, 1e60) @ whitening
     return np.einsum("ij,ij->i", features, features)
 
 

@@ -11,6 +11,8 @@ from millsight.methods.sfa.moments import Moments
 
 EXACT = 1e-6
 """The limit on Q over exact relations: a thousandth of a standard deviation, squared."""
+_FEW = 20
+"""With fewer independent rows, a record may well have missed the full swing of a feature."""
 _EVENTS_PER_SHIFT = 0.5
 """Aimed for, so that the promise of one survives an estimate from less than a shift of data."""
 
@@ -40,33 +42,33 @@ def typical_values(held_out: Floats) -> Floats:
     return np.array([np.median(known) if len(known := column[~np.isnan(column)]) else 0.0 for column in held_out.T])
 
 
-def memories(projection: Projection, moments: Moments) -> Floats:
-    """Rows per independent value of each statistic, were its features first-order processes."""
-    weights, groups, count = projection.levels.weights, projection.levels.groups, len(projection.names)
-    variances = np.maximum(((moments.covariance @ weights) * weights).sum(axis=0), EXACT)
-    kept = np.clip(1 - ((moments.step_covariance @ weights) * weights).sum(axis=0) / variances / 2, 0, 1 - 1e-9) ** 2
-    shares = np.where(variances > EXACT, variances**2, 0)
-    total = np.bincount(groups, shares * (1 + kept) / (1 - kept), count)
-    return np.maximum(total / np.maximum(np.bincount(groups, shares, count), EXACT**2), 1)
-
-
-def held_out_limits(held_out: Floats, projection: Projection, memory: Floats, smoothing: float, rate: float) -> Floats:
-    """Limits that a new row passes, on any statistic, at `rate`. The statistics get equal shares of it.
-
-    No limit on T² or S² is tighter than independent normal rows would need.
-    """
-    typical, count = typical_values(held_out), len(memory)
-    limits, sizes = np.full(count, np.inf), np.where(np.array(projection.names) == "Q", 0, projection.sizes)
-    freedom = np.maximum(sizes, 1) * (2 - smoothing) / smoothing
+def held_out_limits(
+    held_out: Floats, projection: Projection, moments: Moments, smoothing: float, rate: float
+) -> Floats:
+    """Limits that a new row passes, on any statistic, at `rate`. The statistics get equal shares of it."""
+    typical, count = typical_values(held_out), len(projection.names)
+    limits = np.full(count, np.inf)
     for _ in range(2):  # the second pass smooths with the memory that the first pass's limits allow
         smoothed = ratios(held_out, limits, typical, smoothing)[0]
         passed = smoothed > np.quantile(smoothed, 1 - rate / count, axis=0)
         share = rate / count * (1 + passed.sum()) / (1 + passed.any(axis=1).sum())  # statistics that alarm together
-        least = np.maximum(sizes * special.chdtri(freedom, share) / freedom, EXACT)
-        limits = np.maximum(
-            [predicted_quantile(column, share, rows) for column, rows in zip(smoothed.T, memory)], least
-        )
+        least = _least_limits(projection, moments, typical, smoothing, share)
+        limits = np.maximum([predicted_quantile(column, share) for column in smoothed.T], least)
     return limits
+
+
+def _least_limits(projection: Projection, moments: Moments, typical: Floats, smoothing: float, rate: float) -> Floats:
+    """What T² and S² need even if the record was a calm one: room for normal noise, and for a slow feature's swing."""
+    sizes = np.where(np.array(projection.names) == "Q", 0, projection.sizes)
+    freedom = np.maximum(sizes, 1) * (2 - smoothing) / smoothing
+    least = np.maximum(sizes * special.chdtri(freedom, rate) / freedom, EXACT)
+    independent = moments.independent_rows(projection.levels.weights)
+    for statistic in np.unique(projection.levels.groups):
+        fewest = max(independent[projection.levels.groups == statistic].min(), 6)
+        if sizes[statistic] and fewest < _FEW:
+            swing = special.stdtrit(fewest - 1, rate / 2) ** 2
+            least[statistic] = max(least[statistic], typical[statistic] + swing)
+    return least
 
 
 def ratios(held_out: Floats, limits: Floats, typical: Floats, smoothing: float) -> tuple[Floats, Floats]:
@@ -76,7 +78,7 @@ def ratios(held_out: Floats, limits: Floats, typical: Floats, smoothing: float) 
     return np.where(np.isnan(smoothed), typical, smoothed), ratio
 
 
-def predicted_quantile(series: Floats, rate: float, memory: float) -> float:
+def predicted_quantile(series: Floats, rate: float) -> float:
     """The level that a future value passes at `rate`.
 
     A slow series holds few independent values, and its sample quantile is passed far too often. So the quantile is read
@@ -84,7 +86,7 @@ def predicted_quantile(series: Floats, rate: float, memory: float) -> float:
     bound stops at about twice the largest value seen: one odd block would otherwise carry it out of any fault's reach.
     """
     logs = np.log(np.maximum(series, 1e-12))
-    independent = max(len(logs) / max(correlation_time(logs), memory), 4.0)
+    independent = max(len(logs) / correlation_time(logs), 4.0)
     supported = min(max(rate, 2 / independent), 0.16)
     middle, high = np.quantile(logs, [0.5, 1 - supported])
     spread = (high - middle) / special.ndtri(1 - supported)

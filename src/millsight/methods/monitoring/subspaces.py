@@ -79,9 +79,8 @@ def with_worst_tag(projection: Projection, moments: Moments, kept: int, tags: in
     whitening = levels.weights[:, :kept]
     directions = whitening.reshape(len(whitening) // tags, tags, kept).sum(axis=0)
     residuals = whitening @ directions.T / np.maximum(np.linalg.norm(directions, axis=1), 1e-300)
-    slowness = ((moments.step_covariance @ residuals) * residuals).sum(axis=0)
-    independent = moments.rows / np.maximum(4 / np.maximum(slowness, 1e-9) - 1, 1)
-    residuals /= np.sqrt(1 + 2 * kept / independent)  # a regression on few independent rows does worse on new ones
+    # Slow residuals count for less: on few independent rows, neither a regression nor its spread is well known.
+    residuals /= np.sqrt(1 + (2 * kept + 100) / moments.independent_rows(residuals))
     place = len(names) - (names[-1] == "Q")
     names.insert(place, WORST_TAG)
     levels = Features(levels.weights, levels.groups + (levels.groups >= place))

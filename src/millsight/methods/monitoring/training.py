@@ -114,20 +114,20 @@ def train(normal: Floats, settings: Settings, breaks: Flags | None = None, fault
             raise NothingToLearn("no tag varies in the normal rows")
         learner = _Learner(settings, lagged, marks, [_examples(fault, whole.mean, settings.lags) for fault in faults])
         projection, split = learner.fit(whole, np.arange(len(rows)))
-        held_out = learner.held_out(projection, split, _margin(whole, moving))
-        memory = limits.memories(projection, whole)
+        time_constant = _time_constant(whole, moving)
+        held_out = learner.held_out(projection, split, _margin(time_constant, len(rows)))
     rate = 1 - settings.confidence
     smoothing = float(settings.smoothing or (1 if settings.limits == "textbook" else SMOOTHING))
     if settings.limits == "textbook":
         upper = limits.textbook_limits(projection, whole, settings.confidence)
     else:
         # Rows like the wild ones will come again, and will alarm.
-        upper = limits.held_out_limits(held_out, projection, memory, smoothing, max(rate - wild.mean(), rate / 2))
+        upper = limits.held_out_limits(held_out, projection, whole, smoothing, max(rate - wild.mean(), rate / 2))
     rule = limits.event_rule(held_out, upper, smoothing, rate, settings.shift_rows)
     constants = np.where(moving[: normal.shape[1]] | np.isnan(normal).all(axis=0), np.nan, rows[0])
     chart = ControlChart(projection, rule, constants, cleaning.patience(rows))
     ratio = limits.ratios(held_out, upper, rule.typical, smoothing)[1]
-    return Training(chart, split, used, wild, ratio, len(rows) / max(memory.max(), limits.correlation_time(ratio)))
+    return Training(chart, split, used, wild, ratio, len(rows) / max(time_constant, limits.correlation_time(ratio)))
 
 
 def _cleaned(normal: Floats, breaks: Flags | None) -> tuple[Floats, Flags, Flags, Flags]:
@@ -150,8 +150,12 @@ def _examples(fault: Floats, mean: Floats, lags: int) -> Floats:
     return np.where(np.isfinite(rows), np.clip(rows, -1e60, 1e60), mean)
 
 
-def _margin(whole: Moments, moving: Flags) -> int:
-    """Rows left out on each side of a held-out block, so that it is as new to the model as next week's rows will be."""
+def _time_constant(whole: Moments, moving: Flags) -> float:
+    """Rows over which the median tag forgets its past."""
     slowness = np.median(np.diag(whole.step_covariance)[moving] / np.diag(whole.covariance)[moving])
-    time_constant = 2 / max(slowness - 8 / whole.rows, 1e-12)  # a short record makes a signal look faster than it is
-    return int(max(min(2 * time_constant, whole.rows / 10), min(time_constant, whole.rows / 5)))
+    return 2 / max(float(slowness) - 8 / whole.rows, 2 / whole.rows)  # a short record makes a signal look faster
+
+
+def _margin(time_constant: float, rows: int) -> int:
+    """Rows left out on each side of a held-out block, so that it is as new to the model as next week's rows will be."""
+    return int(max(min(2 * time_constant, rows / 10), min(time_constant, rows / 5)))

@@ -48,6 +48,11 @@ class Moments:
     def step_covariance(self) -> Floats:
         return self.step_products / max(self.steps, 1)
 
+    def independent_rows(self, weights: Floats) -> Floats:
+        """How many unrelated rows the record is worth for each unit-variance feature, were it a first-order process."""
+        slowness = ((self.step_covariance @ weights) * weights).sum(axis=0)
+        return self.rows / np.maximum(4 / np.maximum(slowness, 1e-9) - 1, 1)
+
 
 @cache
 def blas() -> ThreadpoolController:
