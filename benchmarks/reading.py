@@ -32,12 +32,13 @@ def write_clean(frame: pl.DataFrame, path: Path) -> Path:
     return path
 
 
-def write_messy(frame: pl.DataFrame, path: Path, german: bool) -> Path:
-    """A title, a units row, status words in every signal and a total. In German: cp1252, semicolons, decimal commas."""
+def write_messy(frame: pl.DataFrame, path: Path, german: bool, dirty: int) -> Path:
+    """A title, units, status words in `dirty` signals, and a total. In German: cp1252, semicolons, decimal commas."""
     cells = pl.col(pl.Float64).cast(pl.String)
     cells = cells.str.replace(".", ",", literal=True) if german else cells
     status = pl.int_range(pl.len()).shuffle(0) % 500 == 0
-    body = frame.with_columns(pl.when(~status).then(cells).otherwise(pl.lit("I/O Timeout")))
+    spoiled = pl.when(~status).then(pl.col(frame.columns[-dirty:])).otherwise(pl.lit("I/O Timeout"))
+    body = frame.with_columns(cells).with_columns(spoiled)
     mark, dates = (";", "%d.%m.%Y %H:%M:%S") if german else (",", "%d-%b-%y %H:%M:%S")
     head = ["Mill export", "", mark.join(frame.columns), mark * 3 + mark.join(["°C"] * (frame.width - 3)), ""]
     with path.open("wb") as file:
@@ -56,6 +57,7 @@ def bench_reading() -> Iterator[Speed]:
         peer, ours = best_time(partial(pl.read_csv, clean)), best_time(partial(read_table, clean))
         remark = f"a tenth of the rows: {duration(best_time(partial(read_table, tenth)))}"
         yield Speed(f"read a clean {clean.stat().st_size / 1e6:.0f} MB CSV", ours, "polars.read_csv", peer, 0.5, remark)
-        for german, kind in ((False, "status words"), (True, "status words, decimal commas and cp1252")):
-            ours = best_time(partial(read_table, write_messy(frame, folder / "c.csv", german)), repeats=2)
+        for german, dirty in ((False, 30), (True, 5), (True, 30)):
+            kind = f"status words in {dirty} of 30 signals{', decimal commas and cp1252' if german else ''}"
+            ours = best_time(partial(read_table, write_messy(frame, folder / "c.csv", german, dirty)), repeats=2)
             yield Speed(f"read it with a title, units, {kind}", ours, "polars.read_csv, clean", peer, 0.25)

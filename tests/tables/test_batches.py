@@ -46,8 +46,10 @@ def test_columns_parsed_as_numbers_still_settle_the_mark(file):
 
 
 def test_a_late_thousands_point_in_a_file_with_decimal_commas(file):
-    table, _ = both_ways(file("x;y\n" + "980;2,5\n" * 3000 + "1.020;2,5\n"))
-    assert table.numbers("x")[-1] == 1020
+    rows = "13.03.2025;980,5;2,5\n" * 1500
+    table, _ = both_ways(file(f"day;x;y\n{rows}14.03.2025;1.020;2,5\n{rows}14.03.2025;7;about 2,5\n"))
+    assert table.numbers("x")[[0, 1500, 3000]].tolist() == [980.5, 1020, 980.5]
+    assert table.labels("y").gather([0, -1]).to_list() == ["2,5", "about 2,5"]
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "gb18030"])
@@ -68,3 +70,16 @@ def test_elapsed_seconds_never_pass_for_excel_serials(tmp_path, monkeypatch):
     pl.DataFrame({"t": elapsed, "grade": ["a", "A ", "a"] * 1000}).write_parquet(tmp_path / "a.parquet")
     _, batches = both_ways(tmp_path / "a.parquet")
     np.testing.assert_array_equal(np.concatenate([batch.seconds("t") for batch in batches]), elapsed)
+
+
+@pytest.mark.parametrize("mark", ".,")
+@pytest.mark.parametrize("seed", range(6))
+def test_rare_dirt_anywhere(file, mark, seed):
+    rng = np.random.default_rng(seed)
+    values = rng.uniform(100, 2000, (1500, 4)).round(3)
+    cells = values.astype(str).astype(object)
+    for row, column in zip(rng.integers(1500, size=4), rng.integers(4, size=4)):
+        cells[row, column], values[row, column] = [("1,250", 1250), ("Bad", np.nan), ("<4", 2)][rng.integers(3)]
+    text = "a;b;c;d\n" + "".join(";".join(row) + "\n" for row in cells)
+    table, _ = both_ways(file(text.translate(str.maketrans(".,", ",.")) if mark == "," else text))
+    np.testing.assert_array_equal(table.frame.to_numpy(), values)

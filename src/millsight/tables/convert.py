@@ -13,7 +13,7 @@ from millsight.tables.labels import as_labels, key_of, label_key
 from millsight.tables.names import same_unit
 from millsight.tables.numerals import finite, read_numbers
 from millsight.tables.plans import Plan
-from millsight.tables.raw import side_by_side
+from millsight.tables.raw import Raw, side_by_side
 from millsight.tables.table import decimal_doubt
 
 _WORTH_THREADS = 20_000
@@ -26,11 +26,11 @@ class Converted(NamedTuple):
     written: dict[str, pl.Series]
 
 
-def convert(parts: list[pl.DataFrame], plans: list[Plan], source: str) -> Converted:
+def convert(parts: list[pl.DataFrame], plans: list[Plan], raw: Raw) -> Converted:
     def column(plan: Plan) -> tuple[pl.Series, pl.Series | None]:
         pieces = alike_runs([part.get_column(plan.column.name) for part in parts])
-        values = [_values(piece, plan, source) for piece in pieces]
-        return alike_runs(values)[0], as_text(pieces) if _loses_text(plan) else None
+        values = [_values(piece, plan, raw.source) for piece in pieces]
+        return alike_runs(values)[0], as_text(pieces, raw.parsed_mark) if _loses_text(plan) else None
 
     if sum(part.height for part in parts) < _WORTH_THREADS:
         done = list(map(column, plans))
@@ -53,8 +53,13 @@ def alike_runs(pieces: list[pl.Series]) -> list[pl.Series]:
     return [pl.concat(list(alike)) for _, alike in groupby(pieces, key=lambda piece: piece.dtype)]
 
 
-def as_text(pieces: list[pl.Series]) -> pl.Series:
-    return pl.concat([piece if isinstance(piece.dtype, pl.String) else as_labels(piece) for piece in pieces])
+def as_text(pieces: list[pl.Series], mark: str | None) -> pl.Series:
+    """Pieces as one column of text, with parsed numbers spelled as their file does."""
+
+    def spelled(piece: pl.Series) -> pl.Series:
+        return as_labels(piece).str.replace(".", ",", literal=True) if mark == "," else as_labels(piece)
+
+    return pl.concat([piece if isinstance(piece.dtype, pl.String) else spelled(piece) for piece in pieces])
 
 
 def _loses_text(plan: Plan) -> bool:

@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 from statistics import multimode
@@ -14,7 +14,8 @@ from millsight.tables import limits, separators
 from millsight.tables.blocks import Blocks
 from millsight.tables.body import data_rows
 from millsight.tables.header import HEAD_ROWS, Header, find_header, is_value
-from millsight.tables.kinds import plain_columns
+from millsight.tables.kinds import measured_columns
+from millsight.tables.long import long_parts
 from millsight.tables.options import ReadOptions
 from millsight.tables.raw import Raw
 from millsight.tables.writer import FORMULA
@@ -84,16 +85,28 @@ class _TextFile:
             if part is None:
                 part = self._parse(block, set())
                 part = self._parse_patiently(block, line) if part is None else part
-                plain = {name for name in plain if _is_plain(part[name])}
+                plain = set(self._plain_numbers(part, plain))
             start, line = line, line + part.height
             rows = data_rows(_unescaped(part, block), self.header, skipped)
             if self.spaced and rows.to_series(-1).has_nulls():
                 self._refuse_short_line(part, start)
-            if index == 0 and not self.blocks.small:
-                plain = plain_columns(rows, self.raw, self.options.get("decimal"))
-                plain = {name for name in plain if _is_plain(rows[name])}
-                rows = rows.cast(dict.fromkeys(plain, pl.Float64))
+            # The values of a long export may be numbers for one tag and codes for the next.
+            if index == 0 and not self.blocks.small and not long_parts(self.header.headings):
+                names, self.raw.parsed_mark = measured_columns(rows, self.raw, self.options.get("decimal"))
+                numbers = self._plain_numbers(rows, names)
+                plain, rows = set(numbers), rows.with_columns(numbers.values())
             yield rows
+
+    def _plain_numbers(self, part: pl.DataFrame, names: Iterable[str]) -> dict[str, pl.Series]:
+        """Those of these text columns that hold nothing but digits and the decimal mark, as numbers."""
+        found = {}
+        for name in names:
+            cells = text = part.get_column(name)
+            if self.raw.parsed_mark == ",":
+                text = cells.str.replace_many({",": ".", ".": ","})
+            if (values := text.cast(pl.Float64, strict=False)).null_count() == cells.null_count():
+                found[name] = values
+        return found
 
     def _tabbed(self, block: bytes) -> bytes:
         return separators.with_tabs(block, self.dated) if self.spaced else block
@@ -103,12 +116,21 @@ class _TextFile:
         if self.padded:
             return None
         schema = {name: pl.Float64 if name in plain else pl.String for name in self.names}
+        comma = bool(plain) and self.raw.parsed_mark == ","
         try:
-            return pl.scan_csv(
-                block, has_header=False, separator=self.separator, schema=schema, missing_columns="insert"
+            part = pl.scan_csv(
+                block,
+                has_header=False,
+                separator=self.separator,
+                schema=schema,
+                decimal_comma=comma,
+                missing_columns="insert",
             ).collect(engine="in-memory")
         except pl.exceptions.PolarsError:
             return None
+        # Told of decimal commas, Polars still reads 1.250 as 1.25, so every point must turn up in the text columns.
+        texts = (cells.str.join().item() for cells in part if cells.name not in plain)
+        return None if comma and b"." in block and block.count(b".") != sum(text.count(".") for text in texts) else part
 
     def _parse_patiently(self, block: bytes, line: int) -> pl.DataFrame:
         width, rows = len(self.names), []
@@ -165,10 +187,6 @@ def _titles_as_one_cell(rows: list[list[str]]) -> list[list[str]]:
     width = max(multimode(len(row) for row in rows[len(rows) // 2 :] if row), default=0)
     rows = [row[1:] if row[:1] == ["#"] else row for row in rows]
     return [row if len(row) == width else [" ".join(row)] for row in rows]
-
-
-def _is_plain(cells: pl.Series) -> bool:
-    return cells.cast(pl.Float64, strict=False).null_count() == cells.null_count()
 
 
 def _unescaped(part: pl.DataFrame, block: bytes) -> pl.DataFrame:

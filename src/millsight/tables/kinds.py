@@ -185,11 +185,11 @@ class Survey:
         return "id" if 2 * coded > len(distinct) else "text"
 
 
-def plain_columns(part: pl.DataFrame, raw: Raw, decimal: str | None) -> set[str]:
-    """The columns that Polars can be trusted to parse as numbers in the rest of a file that starts with `part`."""
+def measured_columns(part: pl.DataFrame, raw: Raw, decimal: str | None) -> tuple[list[str], str | None]:
+    """The number columns of a file that starts with `part`, and their one decimal mark. None if that is not sure."""
     surveys = [Survey(heading, cells) for heading, cells in zip(raw.headings, samples_of(part, _RUN))]
-    marks = {survey.mark or decimal for survey in surveys}
-    if "," in marks or ("." not in marks and raw.point == "open"):
-        return set()
-    numbers = [survey for survey in surveys if survey.kind == "number" and "," not in survey.text]
-    return {survey.heading.name for survey in numbers if 0 < len(survey.values) == len(survey.sample)}
+    marks = {survey.mark or decimal for survey in surveys} - {None}
+    if len(marks) > 1 or (not marks and raw.point == "open"):
+        return [], None
+    names = [survey.heading.name for survey in surveys if survey.kind == "number" and len(survey.values)]
+    return names, marks.pop() if marks else None

@@ -45,9 +45,7 @@ def check_options(options: ReadOptions) -> None:
 
 
 def make_plans(surveys: list[Survey], raw: Raw, options: ReadOptions) -> list[Plan]:
-    marks = {survey.mark for survey in surveys if survey.mark}
-    if raw.point != "certain" and any(not each.is_text and (each.values % 1).any() for each in surveys):
-        marks.add(".")  # columns that were parsed as numbers on the way in
+    marks = set(filter(None, [raw.parsed_mark, *(survey.mark for survey in surveys)]))
     given = options.get("date_order")
     orders = {each.heading.name: possible_orders(each.cells, given) for each in surveys if each.holds == "date"}
     plans = []
@@ -58,7 +56,7 @@ def make_plans(surveys: list[Survey], raw: Raw, options: ReadOptions) -> list[Pl
         column = Column(heading.name, survey.kind, unit, None, heading.alias, style, survey.span)
         few = survey.is_text and len(set(survey.cells)) <= 50
         commas = "," not in style.thousands + style.unsure and "," in survey.text
-        plans.append(Plan(column, survey.holds, few, commas))
+        plans.append(Plan(column, survey.holds, few, commas or (not survey.is_text and raw.parsed_mark == ",")))
         if survey.holds == "date":
             _settle_order(plans[-1], survey, orders, raw.source)
         elif survey.kind == "category" and survey.role != "grade" and 3 * survey.counts["number"] > len(survey.sample):

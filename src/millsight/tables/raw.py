@@ -13,7 +13,8 @@ from millsight.tables.header import Heading
 class Raw:
     """`parts` goes through the rows from the start each time it is called, and adds what it sets aside to `skipped`.
 
-    `point` says how far a point, as in 1.250, can be trusted to be a decimal mark.
+    `point` says how far a point, as in 1.250, can be trusted to be a decimal mark. `parsed_mark` is the decimal
+    mark of text that `parts` has already parsed as numbers.
     """
 
     source: str
@@ -21,6 +22,7 @@ class Raw:
     parts: Callable[[list[str]], Iterator[pl.DataFrame]]
     point: Literal["certain", "likely", "open"] = "certain"
     notes: list[str] = field(default_factory=list)
+    parsed_mark: str | None = None
 
 
 def side_by_side(columns: list[pl.Series]) -> pl.DataFrame:

@@ -132,7 +132,7 @@ def _whole(raw: Raw, options: ReadOptions) -> Table:
         timed = replace(raw, headings=[heading for heading in raw.headings if heading.name in found["time"]])
         clocks = [part[[heading.name for heading in timed.headings]] for part in parts]
         times = _table(timed, clocks, _plan(timed, clocks, options), [])
-        cells = pl.concat(parts, how="vertical_relaxed")
+        cells = pl.concat(parts)
         if is_long(cells, times, found):
             raw = widen(replace(raw, notes=times.notes), cells, times, found)
             parts = list(raw.parts(skipped))
@@ -146,22 +146,22 @@ def _plan(raw: Raw, parts: Iterable[pl.DataFrame], options: ReadOptions) -> list
         for pieces, cells in zip(samples, samples_of(part, SAMPLE // 4 if rows else SAMPLE)):
             pieces.append(cells)
         rows += part.height
-    surveys = [Survey(heading, _joined(pieces)) for heading, pieces in zip(raw.headings, samples) if rows]
+    surveys = [Survey(heading, _joined(pieces, raw)) for heading, pieces in zip(raw.headings, samples) if rows]
     surveys = [survey for survey in surveys if survey.heading.named or not survey.is_blank]
     if not surveys:
         raise InputError(f"{raw.source} has no rows of data. Export it again.")
     return make_plans(surveys, raw, options)
 
 
-def _joined(pieces: list[pl.Series]) -> pl.Series:
+def _joined(pieces: list[pl.Series], raw: Raw) -> pl.Series:
     if len(pieces) == 1:
         return pieces[0]
     runs = alike_runs(pieces)
-    return sample_of(runs[0] if len(runs) == 1 else as_text(runs))
+    return sample_of(runs[0] if len(runs) == 1 else as_text(runs, raw.parsed_mark))
 
 
 def _table(raw: Raw, parts: list[pl.DataFrame], plans: list[Plan], skipped: list[str]) -> Table:
-    frame, written = convert(parts, plans, raw.source)
+    frame, written = convert(parts, plans, raw)
     columns = {plan.column.name: plan.column for plan in plans}
     return Table(frame, columns, raw.source, None, raw.notes + describe(plans, skipped), written)
 
