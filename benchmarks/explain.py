@@ -2,6 +2,7 @@
 
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
+from itertools import cycle
 from pathlib import Path
 
 import numpy as np
@@ -13,11 +14,11 @@ from millsight.simulation.hot_strip import CAUSES, TARGET, hot_strip
 
 SEEDS = 50
 PLACING = {"speed": "speed", "guide": "temperature", "reversed": "rougher"}
-QUESTIONS = {
-    "head width": {"target": TARGET, **PLACING},
-    "head width, no speed": {"target": TARGET, "guide": "temperature", "reversed": "rougher"},
-    "head width, paper": {"target": TARGET, **PLACING, "method": "paper"},
-    "width trace": {"target": "gauge=width", "zone": "0:0.15", "ignore": TARGET, **PLACING},
+DEFAULT = {"target": TARGET, **PLACING}
+VARIANTS = {
+    "no speed": DEFAULT | {"speed": ()},
+    "paper, within grade": DEFAULT | {"method": "paper", "within": "grade"},
+    "width trace as target": {"target": "gauge=width", "zone": "0:0.15", "ignore": TARGET, **PLACING},
 }
 
 
@@ -40,29 +41,42 @@ def overlaps(suspect, cause):
     return zone is None if cause.zone is None else bool(zone) and zone[0] < cause.zone[1] and zone[1] > cause.zone[0]
 
 
+def shares(counts, runs):
+    return [f"{count / runs:.0%}" for count in counts]
+
+
 def bench_causes():
     rows = []
     for name, cause in CAUSES.items():
-        hits = np.zeros(len(QUESTIONS) + 1)
+        hits = np.zeros(4)
         for seed in range(SEEDS):
-            mill = hot_strip(150, name, spare_tags=8, seed=1000 + seed)
-            firsts = [suspects(mill, seed, **options)[0] for options in QUESTIONS.values()]
-            found = [first["name"] == cause.tag and first["significant"] and overlaps(first, cause) for first in firsts]
-            hits += [*found, best_correlated(mill) == cause.tag]
-        rows.append([name, *(f"{share:.0%}" for share in hits / SEEDS)])
-    yield f"Cause first, significant and in its zone; 150 coils, {SEEDS} seeds\n\n" + markdown(
-        ["Cause", *QUESTIONS, "correlation of coil means"], rows
-    )
+            mill = hot_strip(150, name, seed=1000 + seed)
+            first = suspects(mill, seed, **DEFAULT)[0]
+            itself, twin = first["name"] == cause.tag, cause.tag in first["twins"]
+            located = (itself or twin) and first["significant"] and overlaps(first, cause)
+            hits += [itself, itself or twin, located, best_correlated(mill) == cause.tag]
+        rows.append([name, *shares(hits, SEEDS)])
+    header = ["First", "First or its listed twin", "Also significant, zone right", "Correlation of coil means"]
+    yield markdown([f"Cause; 150 coils, {SEEDS} seeds", *header], rows)
 
 
 def bench_no_cause(runs=4 * SEEDS):
-    alarms = np.zeros(len(QUESTIONS))
-    for seed in range(runs):
-        mill = hot_strip(150, None, spare_tags=8, seed=2000 + seed)
-        alarms += [any(one["significant"] for one in suspects(mill, seed, **options)) for options in QUESTIONS.values()]
-    yield f"Runs with any significant suspect, of {runs} with no cause\n\n" + markdown(
-        list(QUESTIONS), [[f"{share:.1%}" for share in alarms / runs]]
-    )
+    mills = (hot_strip(150, None, seed=2000 + seed) for seed in range(runs))
+    alarms = sum(suspects(mill, seed, **DEFAULT)[0]["significant"] for seed, mill in enumerate(mills))
+    yield f"With no cause, {alarms} of {runs} runs had a significant suspect."
+
+
+def bench_variants(runs=60):
+    """The causes take turns."""
+    counts = np.zeros((len(VARIANTS), 2))
+    for seed, name in zip(range(runs), cycle(CAUSES)):
+        planted, clean = hot_strip(150, name, seed=3000 + seed), hot_strip(150, None, seed=4000 + seed)
+        for count, options in zip(counts, VARIANTS.values()):
+            first = suspects(planted, seed, **options)[0]
+            count[0] += first["significant"] and CAUSES[name].tag in [first["name"], *first["twins"]]
+            count[1] += any(one["significant"] for one in suspects(clean, seed, **options))
+    header = [f"Variant, {runs} runs each", "Cause or its listed twin first", "A significant suspect with no cause"]
+    yield markdown(header, [[name, *shares(count, runs)] for name, count in zip(VARIANTS, counts)])
 
 
 def hard_table(kind, rng, coils=200, columns=30):

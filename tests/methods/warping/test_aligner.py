@@ -58,3 +58,10 @@ def test_units_and_threads_do_not_change_the_result():
 def test_refusals(traces, reference, message):
     with pytest.raises(ValueError, match=message):
         DTWAligner(reference).fit(traces)
+
+
+def test_real_phase_changes_land_closer_than_by_stretching(data):
+    from benchmarks.warping import phase_errors
+
+    warped, stretched = phase_errors()[0].mean(axis=0)
+    assert warped < 1 < stretched

@@ -9,6 +9,7 @@ from millsight.errors import counted, listing
 from millsight.jobs.explain.guiding import LEAST_FIT, fits_mirrored
 from millsight.jobs.explain.placing import FEWEST_SAMPLES, Strip
 from millsight.jobs.explain.stations import Station
+from millsight.jobs.explain.summary import Key
 from millsight.jobs.explain.survey import Survey
 from millsight.jobs.shared.run import Run
 
@@ -100,8 +101,8 @@ def _note_columns(run: Run, survey: Survey, station: Station) -> None:
     for column in opened.head.columns:
         if column not in used and column != opened.head.match(survey.labels.name):
             run.set_aside(f"{column} ({name})", "not a signal in numbers")
-    gaps = {key.name: count for key, count in survey.gaps.items() if key.station == name and count}
-    if gaps := {tag: count for tag, count in gaps.items() if tag in opened.head.columns}:
+    signals = [Key(name, column) for column in opened.head.columns]
+    if gaps := {key.name: survey.gaps[key] for key in signals if survey.gaps[key] and survey.profiles[key].varies}:
         run.note(f"{name}: {counted(sum(gaps.values()), 'gap')} in {listing(gaps, 5)}. Gaps are skipped, never filled.")
     if rows := survey.inventories[name].unnamed_rows:
         run.note(f"{name}: left out {counted(rows, 'row')} with no {survey.labels.name!r}.")

@@ -10,7 +10,7 @@ from millsight.jobs.explain.survey import Profile, Survey
 from millsight.jobs.explain.target import category_levels
 from millsight.jobs.explain.zones import CELLS, LEVEL_ZONES, LOCAL_ZONES, SPREAD_ZONES, zone_means
 from millsight.jobs.shared.run import Run
-from millsight.methods.arrays import Floats, Ints, Singles
+from millsight.methods.arrays import Array, Floats, Ints
 from millsight.methods.information.basis import medians
 from millsight.methods.threads import blocks
 from millsight.tables.table import Table
@@ -42,16 +42,16 @@ class View:
     statistic: Statistic
     zones: Ints | None = None
 
-    def cells(self, rows: Ints) -> Singles:
+    def cells(self, rows: Ints) -> Array:
         """A row for each cell, or just one, and a column for each of the coils."""
         if not isinstance(self.tag.data, Profile):
-            return self.tag.data[None, rows].astype(np.float32)
+            return self.tag.data[None, rows]
         profile = self.tag.data.load(rows)
         if self.statistic == "spread":
             return profile[CELLS:]
         return profile[:CELLS] - medians(profile[:CELLS].T).T if self.statistic == "local" else profile[:CELLS]
 
-    def values(self, rows: Ints) -> Singles:
+    def values(self, rows: Ints) -> Array:
         """Shape (positions, variables, coils)."""
         return self.cells(rows)[:, None] if self.zones is None else zone_means(self.cells(rows), self.zones)[None]
 
@@ -90,7 +90,7 @@ def trace_tags(run: Run, survey: Survey) -> list[Tag]:
         for name, profile in own.items():
             if name == station.target:
                 continue
-            if profile.low < profile.high:
+            if profile.varies:
                 tags.append(Tag(name, station.name, profile.unit, profile))
             else:
                 run.set_aside(

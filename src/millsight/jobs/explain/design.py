@@ -1,12 +1,12 @@
 """What is compared with what: the target, the strata that coils are ranked within, and the groups that are shuffled."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
 from scipy.special import fdtrc
 
-from millsight.errors import InputError, counted, listing
+from millsight.errors import InputError, listing
 from millsight.jobs.explain.request import Request
 from millsight.jobs.explain.target import Target, category_levels
 from millsight.jobs.shared.grouping import find_groups, label_codes
@@ -19,14 +19,16 @@ from millsight.tables.words import role_of
 
 MUCH = 0.1  # of the target's variation
 _COILS_PER_STRATUM = 5
-_FEWEST_STRETCHES = 24
+_FEWEST_IN_SEQUENCE = 30
+_STRETCHES = 20
 
 
 @dataclass
 class Design:
     """`rows` of the coil table are sorted by stratum, and `strata`, `groups` and `target` follow them.
 
-    `within` maps each stratifying column to the share of the target that it explains.
+    `within` maps each stratifying column to the share of the target that it explains. If `serial`, neighbouring
+    groups are alike and numbered in the order of time; with a `trend`, so are long stretches of them.
     """
 
     rows: Ints
@@ -36,7 +38,8 @@ class Design:
     within: dict[str, float]
     chosen_within: bool
     unit_of_shuffle: str
-    warnings: list[str] = field(default_factory=list)
+    serial: bool
+    trend: bool
 
     @property
     def bounds(self) -> Ints:
@@ -56,23 +59,17 @@ def make_design(run: Run, table: Table, rows: Ints, target: Target, request: Req
         groups, unit = np.arange(len(table)), "coils"  # the strata are the groups
     if within and groups.max() - strata.max() < 4:
         raise InputError(f"Too few {unit} share their {listing(within)} to compare. Choose a coarser --within.")
-    warnings = []
-    if request.group is None:
-        stretches, drifting = _stretches(table, target, strata, groups)
-        if stretches.max() < groups.max():
-            groups, unit = stretches, "stretches of neighbouring coils"
-            run.note(
-                f"Neighbouring coils have alike values of {target.name!r}, so the test shuffles "
-                f"{counted(groups.max() + 1, 'stretch', 'stretches')} of them whole. --group overrides this."
-            )
-        if drifting:
-            warnings.append(
-                f"{target.name!r} drifts over the whole period, so anything else that drifts may look suspect. "
-                "Give the day or the campaign as --within to compare only coils that were rolled together."
-            )
+    serial = trend = False
+    if request.group is None and groups.max() + 1 >= _FEWEST_IN_SEQUENCE:
+        groups, serial, trend = _sequence(table, target, strata, groups)
+    if serial:
+        run.note(
+            f"Neighbouring coils have alike values of {target.name!r}, so the test shifts their whole sequence "
+            "instead of shuffling it. --group overrides this."
+        )
     order = np.argsort(strata, kind="stable")
     chosen = bool(within) and not request.within
-    return Design(rows[order], strata[order], groups[order], target.of(order), within, chosen, unit, warnings)
+    return Design(rows[order], strata[order], groups[order], target.of(order), within, chosen, unit, serial, trend)
 
 
 def _groups(run: Run, table: Table, group: str | None, inputs: list[str]) -> tuple[Ints, str]:
@@ -140,23 +137,18 @@ def residuals(values: Floats, strata: Ints) -> Floats:
     return values - (sums / np.maximum(counts, 1))[:, strata]
 
 
-def _stretches(table: Table, target: Target, strata: Ints, groups: Ints) -> tuple[Ints, bool]:
-    """Join groups that follow each other until neighbours are no longer alike; and whether they still are.
+def _sequence(table: Table, target: Target, strata: Ints, groups: Ints) -> tuple[Ints, bool, bool]:
+    """The groups numbered in the order of time; whether neighbours are alike; and whether long stretches are too.
 
     Wear and weather move the target and many tags slowly. Shuffling single coils would call all of those suspects.
     """
     clocks = [column.name for column in table.columns.values() if column.kind == "time" and not column.doubt]
     order = np.argsort(table.seconds(clocks[0]), kind="stable") if clocks else np.arange(len(table))
-    if target.is_sorted(order, strata):
-        return groups, False
-    count = groups.max() + 1
     place = np.argsort(np.argsort(np.unique(groups[order], return_index=True)[1]))[groups]
     left = residuals(target.scores, strata)
-    longest, size = max(count // _FEWEST_STRETCHES, 1), 1
-    while (alike := _neighbours_alike(left, place // size)) and size < longest:
-        size = min(2 * size, longest)
-    # The test for likeness is weak, so stretches that just pass it are still too short.
-    return place // (min(2 * size, longest) if size > 1 else 1), alike
+    if target.is_sorted(order, strata) or not _neighbours_alike(left, place):
+        return groups, False, False
+    return place, True, _neighbours_alike(left, place * _STRETCHES // (place.max() + 1))
 
 
 def _neighbours_alike(values: Floats, stretch: Ints) -> bool:

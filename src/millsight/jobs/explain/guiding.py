@@ -14,6 +14,8 @@ from millsight.methods.warping.reference import medoid
 POINTS = 400
 GRID = (np.arange(POINTS) + 0.5) / POINTS
 LEAST_FIT = 0.5  # below this the path follows noise, and the position from speed or time is kept
+_GOOD_FIT = 0.96  # above this a mirrored guide cannot do much better
+_FRAMED = np.r_[0, GRID, 1]
 
 
 @dataclass(frozen=True)
@@ -37,11 +39,12 @@ class Warper:
         places = self.places(guide, reference)
         moved, mirrored = np.interp(places, GRID, guide), guide[::-1]
         strip.fit_before, strip.fit = _fit(guide, reference), _fit(moved, reference)
-        strip.fit_mirrored = _fit(np.interp(self.places(mirrored, reference), GRID, mirrored), reference)
+        if strip.fit < _GOOD_FIT:
+            strip.fit_mirrored = _fit(np.interp(self.places(mirrored, reference), GRID, mirrored), reference)
         if strip.fit < LEAST_FIT:
             return guide
-        own, aligned = np.r_[0, places, 1], np.r_[0, GRID, 1]
-        strip.low, strip.high = np.interp(strip.low, own, aligned), np.interp(strip.high, own, aligned)
+        own = np.concatenate(([0], places, [1]))
+        strip.low, strip.high = np.interp(strip.low, own, _FRAMED), np.interp(strip.high, own, _FRAMED)
         return moved
 
     def reference(self, guides: list[Floats]) -> tuple[int, Floats]:
@@ -71,7 +74,8 @@ def fits_mirrored(fit: Floats | float, mirrored: Floats | float) -> np.ndarray:
 
 def _smoothed(values: Floats, radius: int) -> Floats:
     """A moving mean that leaves the two ends in place."""
-    padded = np.r_[2 * values[0] - values[radius:0:-1], values, 2 * values[-1] - values[-2 : -radius - 2 : -1]]
+    head, tail = 2 * values[0] - values[radius:0:-1], 2 * values[-1] - values[-2 : -radius - 2 : -1]
+    padded = np.concatenate((head, values, tail))
     return np.convolve(padded, np.full(2 * radius + 1, 1 / (2 * radius + 1)), "valid")
 
 

@@ -1,7 +1,6 @@
 """From time stamps and speed to the stretch of strip that each sample covers."""
 
 from dataclasses import dataclass, field
-from itertools import pairwise
 
 import numpy as np
 
@@ -36,15 +35,15 @@ class Strip:
 
 
 def place(samples: Samples, station: Station, coils: Ints) -> list[Strip]:
-    """A strip for each of `coils`, which rise."""
+    """A strip for each of `coils`."""
     order = np.argsort(samples.coil, kind="stable")
-    bounds = np.r_[np.searchsorted(samples.coil[order], coils), len(order)]
+    bounds = np.searchsorted(samples.coil[order], [coils, coils + 1]).T
     seconds = samples.frame[station.time].to_numpy() if station.time else None
     speed = None
     if station.speed:
         scale = _METRES_PER_SECOND.get(fold(samples.units.get(station.speed) or ""), 1.0)
         speed = np.abs(samples.values(station.speed)) * scale
-    return [_strip(order[start:stop], seconds, speed, station.reversed) for start, stop in pairwise(bounds)]
+    return [_strip(order[start:stop], seconds, speed, station.reversed) for start, stop in bounds]
 
 
 def cover(strips: list[Strip], cells: int, start: Floats | float = 0.0, stop: Floats | float = 1.0) -> Overlaps:
@@ -75,18 +74,24 @@ def _strip(rows: Ints, seconds: Floats | None, speed: Floats | None, tail_first:
             strip.length = travel.sum()
         else:
             strip.remarks.append("no speed")
-    position = np.r_[0, np.cumsum(travel)] / travel.sum()
-    reach, usual = np.diff(position) / 2, np.median(steps)
-    if (gaps := steps > max(_GAP_STEPS * usual, _GAP_SHARE * strip.duration)).any():
-        strip.remarks.append("gap in time")
+    position = np.concatenate(([0], travel.cumsum() / travel.sum()))
+    reach = travel / (2 * travel.sum())
+    if (gaps := steps > _GAP_SHARE * strip.duration).any():
+        usual = np.median(steps)
+        gaps &= steps > _GAP_STEPS * usual
         reach[gaps] *= usual / steps[gaps]
-    low, high = position - np.r_[0, reach], position + np.r_[reach, 0]
+        strip.remarks += ["gap in time"] * bool(gaps.any())
+    low, high = position.copy(), position.copy()
+    low[1:] -= reach
+    high[:-1] += reach
     strip.rows, strip.low, strip.high = (rows[::-1], 1 - high[::-1], 1 - low[::-1]) if tail_first else (rows, low, high)
     return strip
 
 
 def _in_order(rows: Ints, time: Floats, remarks: list[str]) -> tuple[Ints, Floats]:
     """Rows with strictly rising times. Rows that share a stamp, as under a coarse clock, share its step evenly."""
+    if (time[1:] > time[:-1]).all():
+        return rows, time
     if not (known := np.isfinite(time)).all():
         remarks.append("rows without a time")
         rows, time = rows[known], time[known]

@@ -21,6 +21,7 @@ LEVEL = 0.05
 MOST_SUSPECTS = 100
 TWIN = 0.85  # rank correlation, or for categories the share of information in common
 _MOST_CHOSEN = 5
+_ROUNDING = 2e-5  # bits; the products are in single precision
 _PAIRED_VALUES = 20_000
 
 
@@ -53,17 +54,19 @@ def rank(findings: list[Finding], design: Design, paper: bool) -> list[Suspect]:
     """mRMR order, by default with the significant suspects first."""
     if not findings:
         return []
-    findings = sorted(findings, key=lambda one: (one.p_value >= LEVEL, -round(one.share, 6), one.view.tag.name))
-    suspects, samples = zip(*parallel_map(lambda one: _examine(one, design, paper), findings[:MOST_SUSPECTS]))
+    best = sorted(findings, key=lambda one: (one.p_value >= LEVEL, -one.share))[:MOST_SUSPECTS]
+    best.sort(key=lambda one: (one.view.tag.name, one.view.tag.station or ""))  # ties must not follow the column order
+    suspects, samples = zip(*parallel_map(lambda one: _examine(one, design, paper), best))
     shared, twins = _likeness(list(samples), np.array([bool(one.tag.levels) for one in suspects]), design, paper)
     relevance = np.array([one.relevance for one in suspects])
     significant = np.array([one.significant for one in suspects])
-    order, redundancy = pick(relevance, shared.__getitem__, len(suspects), preferred=None if paper else significant)
+    choose = partial(pick, redundancy_with=shared.__getitem__, tolerance=_ROUNDING)
+    order, redundancy = choose(relevance, count=len(suspects), preferred=None if paper else significant)
 
     distinct = sum(significant[index] and not twins[index, order[:step]].any() for step, index in enumerate(order))
     resampled = share_in_bits(np.array([one.finding.resampled for one in suspects]), design, paper)
     count = min(max(int(distinct), 1), _MOST_CHOSEN)
-    chosen = np.concatenate([pick(draw, shared.__getitem__, count).order for draw in resampled.T])
+    chosen = np.concatenate([choose(draw, count=count).order for draw in resampled.T])
     for index, overlap in zip(order, redundancy):
         suspect = suspects[index]
         suspect.redundancy, suspect.stability = float(overlap), np.count_nonzero(chosen == index) / resampled.shape[1]

@@ -49,17 +49,18 @@ def _ranking(outcome: Outcome) -> Section | None:
             percent(one.stability, 0),
         ]
         rows.append([one.tag.name, *where, effect, *numbers, ", ".join(map(outcome.label, one.twins[:3]))])
-    located = ["Station", "Zone"] if outcome.survey else []
-    header = ["Tag", *located, "Target", "Relevance", "Redundancy", "p", "Stability", "Twins"]
-    caption = (
+    located = ["Station", "From the head"] if outcome.survey else []
+    header = ["Tag", *located, "Effect", "Relevance", "Redundancy", "p", "Stability", "Twins"]
+    draws = f"{outcome.draws - 1} {'shifts' if design.serial else 'shuffles'} of whole {design.unit_of_shuffle}"
+    legend = (
         "Relevance is the information about the target, and redundancy that shared with the rows above, in bits. "
-        f"p is the chance that any candidate looks this good by luck, from {outcome.draws - 1} shuffles of whole "
-        f"{design.unit_of_shuffle}; bold rows are below {LEVEL}. Stability is how often a random half of the coils "
-        "picks the tag. A suspect may be a cause, a consequence, or a companion of either."
+        f"p is the chance that any candidate looks this good by luck, from {draws}; bold rows are below {LEVEL}. "
+        "Stability is how often a random half of the coils picks the tag. A suspect may be a cause, a consequence, or "
+        "a companion of either."
     )
     strong = [index for index, one in enumerate(outcome.suspects) if one.significant]
-    grid = Grid(header, rows, caption, shown=min(max(len(strong) + 3, 6), 15), strong=strong)
-    return Section("Suspects" if strong else "The closest candidates, all within chance", [grid])
+    grid = Grid(header, rows, shown=min(max(len(strong) + 3, 6), 15), strong=strong)
+    return Section("Suspects" if strong else "The closest candidates, all within chance", [grid, legend])
 
 
 def _details(outcome: Outcome) -> Section | None:

@@ -21,16 +21,16 @@ def alignment_section(outcome: Outcome) -> Section | None:
     survey, log = outcome.survey, outcome.audit.log
     keys = ["name", "coils", "position_from", "reversed", "guide", "aligned_to", "fit_before", "fit"]
     header = ["Station", "Coils", "Position from", "Tail first", "Guide", "Aligned to", "Fit before", "Fit after"]
-    caption = "The fit is the median correlation of a coil's guide with the one it is aligned to."
-    blocks: list[Block] = [Grid(header, [[entry[key] for key in keys] for entry in outcome.audit.stations], caption)]
+    legend = "The fit is the median correlation of a coil's guide with the one it is aligned to."
+    blocks: list[Block] = [Grid(header, [[entry[key] for key in keys] for entry in outcome.audit.stations]), legend]
     for station, entry in zip(survey.plan.stations, outcome.audit.stations):
         if entry["fit"] is not None:
             blocks += [Heading(station.name), Panels(_before_and_after(survey, station, entry["poorly_aligned"]))]
     odd = log.filter(pl.col("remarks") != "").sort("fit", nulls_last=True, maintain_order=True)
     if len(odd):
         rows = odd.select("coil", "station", "samples", "fit", "remarks").head(_MOST_ROWS).rows()
-        grid = Grid(["Coil", "Station", "Samples", "Fit", "Remarks"], rows, "traces.csv lists every coil.", shown=8)
-        blocks += [Heading("Coils that aligned badly, or needed repair"), grid]
+        grid = Grid(["Coil", "Station", "Samples", "Fit", "Remarks"], rows, shown=8)
+        blocks += [Heading("Coils that aligned badly, or needed repair"), grid, "traces.csv lists every coil."]
     return Section("Alignment", blocks)
 
 
@@ -54,7 +54,5 @@ def _before_and_after(survey: Survey, station: Station, poor: list[str]) -> list
 def matching_section(outcome: Outcome) -> Section | None:
     if outcome.audit is None or outcome.audit.unmatched.is_empty():
         return None
-    grid = Grid(
-        ["Coil", "Is in", "Is not in"], outcome.audit.unmatched.head(_MOST_ROWS).rows(), "See unmatched.csv.", 8
-    )
-    return Section("Coils that some files lack", [grid])
+    grid = Grid(["Coil", "Is in", "Is not in"], outcome.audit.unmatched.head(_MOST_ROWS).rows(), shown=8)
+    return Section("Coils that some files lack", [grid, "unmatched.csv lists them all."])

@@ -37,6 +37,10 @@ class Profile:
     low: float = np.inf
     high: float = -np.inf
 
+    @property
+    def varies(self) -> bool:
+        return self.low < self.high
+
     def load(self, rows: Ints) -> Singles:
         """A column for each of these rows of the coil table, with NaN where a coil has no trace."""
         values = np.full((self.coils, self.width), np.nan, np.float32)
@@ -95,8 +99,9 @@ def _choose_reference(survey: Survey, station: Station, batches: list[Batch]) ->
         pieces = batch.pieces[station.name]
         pieces = pieces[: 2 * MOST_CANDIDATES] if pieces[0].whole else pieces
         if (samples := read_pieces(pieces, station, survey.plan.reading, {})) is not None:
-            found = guides_of(place(samples, station, batch.coils), samples.values(station.guide))
-            guides |= {coil: guide for coil, guide in zip(batch.coils.tolist(), found) if guide is not None}
+            coils = np.unique(samples.coil)[: 2 * MOST_CANDIDATES]
+            found = guides_of(place(samples, station, coils), samples.values(station.guide))
+            guides |= {coil: guide for coil, guide in zip(coils.tolist(), found) if guide is not None}
         if len(guides) >= MOST_CANDIDATES:
             break
     if guides:

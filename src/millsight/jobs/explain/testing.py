@@ -9,17 +9,16 @@ import numpy as np
 
 from millsight.jobs.explain.candidates import Tag, View, views_of
 from millsight.jobs.explain.design import Design
-from millsight.jobs.explain.zones import CELLS, LEVEL_ZONES, members
+from millsight.jobs.explain.zones import CELLS, LEVEL_ZONES, SPREAD_CELLS, members
 from millsight.jobs.shared.run import Run
 from millsight.methods.arrays import Array, Floats, Ints, Singles
 from millsight.methods.information.basis import TERMS, curves, indicators
 from millsight.methods.information.evidence import Evidence, Terms, Trial, p_values
 from millsight.methods.information.levels import auto_bins, levels_of
-from millsight.methods.information.shuffles import halves, shuffles
+from millsight.methods.information.shuffles import halves, rotations, shuffles
 
 DRAWS, DRAWS_FOR_MANY, MANY_COILS = 500, 200, 20_000  # the real data are one of the draws
 RESAMPLES = 60
-_NEARLY = 0.07
 _MOST_PAPER_BINS = 5
 _FEW_VALUES, _MANY_VALUES, _FEWEST_VIEWS = 500_000, 4_000_000, 6
 
@@ -65,7 +64,7 @@ def _trial(run: Run, design: Design) -> Trial:
     return Trial(
         terms if target.classes or run.paper else terms[:, :1].copy(),
         members(LEVEL_ZONES) if target.station else np.ones((1, 1), bool),
-        shuffles(design.strata, design.groups, draws, rng),
+        rotations(design.groups, draws, rng) if design.serial else shuffles(design.strata, design.groups, draws, rng),
         halves(design.groups, RESAMPLES, rng),
     )
 
@@ -106,21 +105,20 @@ def binned(values: Array) -> Array:
 
 
 def _finding(views: list[View], evidence: list[Evidence], p_value: float, along: bool) -> Finding:
-    zones = [LEVEL_ZONES[: one.shares.size] if view.zones is None else view.zones for view, one in zip(views, evidence)]
-    owner, places = np.repeat(np.arange(len(views)), [len(own) for own in zones]), np.vstack(zones)
-    shares = np.hstack([one.shares.ravel() for one in evidence])
-    share = float(shares.max())
-    # Which slice of a wide effect does best is luck, so name the widest zone, and the plainest view, that nearly does.
-    near = shares >= share - (0 if along else _NEARLY * abs(share)) - 1e-6
-    best = int(np.argmax(near * (places[:, 1] - places[:, 0])))
-    view = views[owner[best]] if views[0].zones is None else replace(views[owner[best]], zones=places[[best]])
     resampled = np.max([one.resampled for one in evidence], axis=0)
-    profile = None if view.statistic == "value" else _along(places, shares, along)
-    return Finding(view, places[best], share, resampled, profile, p_value)
-
-
-def _along(zones: Ints, shares: Floats, pooled: bool) -> Floats:
-    """For each cell, the best share among the narrow zones that hold it."""
-    widths = zones[:, 1] - zones[:, 0]
-    shares = shares * CELLS / widths if pooled else shares
-    return (members(zones[widths <= 5]) * shares[widths <= 5, None]).max(axis=0)
+    shares = np.hstack([one.shares.ravel() for one in evidence])
+    best, share = int(np.argmax(shares >= shares.max() - 1e-6)), float(shares.max())
+    if views[0].statistic == "value":
+        return Finding(views[0], LEVEL_ZONES[best], share, resampled, None, p_value)
+    own = [LEVEL_ZONES if view.zones is None else view.zones for view in views]
+    zones, owners = np.vstack(own), [view for view, places in zip(views, own) for _ in places]
+    widths, inside = zones[:, 1] - zones[:, 0], members(zones)
+    narrow = widths <= [SPREAD_CELLS if view.statistic == "spread" else 2 for view in owners]
+    by_cell = (inside * (shares * (CELLS / widths if along else 1))[:, None])[narrow].max(axis=0)
+    # Which slice of an effect does best is luck. Name the widest zone that nearly does, if most of it tells something.
+    telling = by_cell >= (by_cell.max() / 4 if along else share / 2)
+    fitting = (shares >= 0.85 * share) & (inside @ telling.astype(int) >= 0.75 * widths)
+    if fitting.any():
+        best = int(np.argmax(fitting * (widths + shares.clip(0, 1).round(5))))
+    view = owners[best] if along else replace(owners[best], zones=zones[[best]])
+    return Finding(view, zones[best], share, resampled, by_cell, p_value)

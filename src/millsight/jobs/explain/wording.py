@@ -10,6 +10,7 @@ from millsight.report.figures import number, percent
 
 STATISTICS = {"value": "", "level": "mean", "local": "mean less the coil's median", "spread": "fluctuation"}
 _FEW_COILS = 60
+_WHOLE = "whole strip"
 
 
 def answer(outcome: Outcome) -> list[str]:
@@ -38,7 +39,12 @@ def answer(outcome: Outcome) -> list[str]:
 
 def warnings(outcome: Outcome) -> list[str]:
     design = outcome.design
-    found = [*(outcome.audit.warnings if outcome.audit else []), *design.warnings]
+    found = list(outcome.audit.warnings) if outcome.audit else []
+    if design.trend:
+        found.append(
+            f"{design.target.name!r} drifts over the whole period, and a cause of that cannot be told from anything "
+            "else that drifts. Give the day or the campaign as --within to compare coils that were rolled together."
+        )
     if (units := design.groups.max() + 1) < _FEW_COILS and not outcome.significant:
         found.append(f"With only {units} {design.unit_of_shuffle}, only a very strong effect could show.")
     if copies := [outcome.label(one.tag) for one in outcome.significant if one.finding.share > 0.97]:
@@ -59,7 +65,9 @@ def described(outcome: Outcome, suspect: Suspect) -> str:
     tag, statistic = suspect.tag, suspect.finding.view.statistic
     name = f"{'the fluctuation of ' * (statistic == 'spread')}{tag.name!r}{f' at {tag.station}' * bool(tag.station)}"
     zone = zone_text(outcome, suspect)
-    return name if zone is None else f"{name}, {'over the' if zone == 'whole strip' else 'at'} {zone}"
+    if zone == _WHOLE:
+        return f"{name}, over the {zone}"
+    return name if zone is None else f"{name}, {zone} from the head"
 
 
 def zone_text(outcome: Outcome, suspect: Suspect) -> str | None:
@@ -68,8 +76,8 @@ def zone_text(outcome: Outcome, suspect: Suspect) -> str | None:
         return None
     if (window := outcome.survey.plan.window).metres:
         start, stop = window.start + (window.stop - window.start) * suspect.finding.zone / CELLS
-        return f"{number(start)} to {number(stop)} m from the head"
-    return "whole strip" if zone == [0, 1] else f"{number(100 * zone[0])}% to {number(100 * zone[1])}% from the head"
+        return f"{number(start)} to {number(stop)} m"
+    return _WHOLE if zone == [0, 1] else f"{number(100 * zone[0])}% to {number(100 * zone[1])}%"
 
 
 def p_text(outcome: Outcome, suspect: Suspect) -> str:

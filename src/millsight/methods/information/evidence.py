@@ -40,16 +40,21 @@ class Trial:
 
     def weigh(self, sets: Sequence[Terms]) -> list[Evidence]:
         """Several sets share the cost of shuffling the target."""
-        coils = self.target.shape[2]
+        (positions, classes, coils), draws = self.target.shape, len(self.donors)
         ends = np.cumsum([terms.curves[0].size // coils for terms in sets])
         halves = self.halves.astype(np.float32)
-        products, norms = [], []
+        drawn = np.empty((draws + len(halves), coils), np.float32)
+        products = np.empty((positions, classes, ends[-1], len(drawn)), np.float32)
+        norms = np.empty((positions, ends[-1], len(halves)), np.float32)
         for position, target in enumerate(self.target):
             rows = [terms.curves[position].reshape(-1, coils) for terms in sets]
             block = np.vstack(rows) if len(rows) > 1 else rows[0]
-            products.append([block @ np.vstack([term[self.donors], term * halves]).T for term in target])
-            norms.append(np.square(block) @ halves.T)
-        by_set = zip(sets, np.split(np.array(products), ends[:-1], 2), np.split(np.array(norms), ends[:-1], 1))
+            for term, product in zip(target, products[position]):
+                term.take(self.donors, out=drawn[:draws], mode="clip")
+                np.multiply(term, halves, out=drawn[draws:])
+                np.matmul(block, drawn.T, out=product)
+            norms[position] = np.square(block) @ halves.T
+        by_set = zip(sets, np.split(products, ends[:-1], 2), np.split(norms, ends[:-1], 1))
         return [self._judge(terms, self._pooled(product), self._pooled(norm)) for terms, product, norm in by_set]
 
     def _pooled(self, by_position: Singles) -> Singles:

@@ -30,10 +30,11 @@ def pick(
     criterion: Criterion = "difference",
     beta: float = 0.5,
     preferred: Flags | None = None,
+    tolerance: float = 1e-12,
 ) -> Picks:
     """Choose `count` features, `preferred` ones first. Redundancy is asked for against chosen features only.
 
-    Ties go to the more relevant feature, then to the earlier one.
+    Ties, within `tolerance`, go to the more relevant feature, then to the earlier one.
 
     >>> shared = np.array([[1.0, 0.9, 0.0], [0.9, 1.0, 0.0], [0.0, 0.0, 1.0]])
     >>> pick(np.array([0.5, 0.4, 0.2]), lambda chosen: shared[chosen], 2).order.tolist()
@@ -53,8 +54,8 @@ def pick(
         else:
             score = relevance - (beta * summed if criterion == "penalty" else mean)
         open_to = np.flatnonzero(free & preferred if preferred is not None and preferred[free].any() else free)
-        tied = open_to[score[open_to] >= score[open_to].max() - 1e-12]
-        best = tied[np.argmax(relevance[tied] >= relevance[tied].max() - 1e-12)]
+        tied = open_to[score[open_to] >= score[open_to].max() - tolerance]
+        best = tied[np.argmax(relevance[tied] >= relevance[tied].max() - tolerance)]
         picks.order[step], picks.redundancy[step], free[best] = best, mean[best], False
     return picks
 

@@ -17,16 +17,38 @@ def shuffles(strata: Ints, groups: Ints, count: int, rng: np.random.Generator) -
     >>> shuffles(np.array([0, 0, 0, 0, 1]), np.array([0, 0, 1, 1, 2]), 2, np.random.default_rng(3)).tolist()
     [[0, 1, 2, 3, 4], [2, 3, 0, 1, 4]]
     """
+    sizes = np.bincount(groups)
+    homes = np.zeros(len(sizes), np.int64)
+    homes[groups] = strata
+    homes[groups[homes[groups] != strata]] = -1
+    givers = np.tile(np.arange(len(sizes), dtype=np.int32), (count, 1))
+    for pool in _pools(homes, sizes):
+        givers[1:, pool] = rng.permuted(givers[1:, pool], axis=1)
+    return _donors(groups, givers)
+
+
+def rotations(groups: Ints, count: int, rng: np.random.Generator) -> Indices:
+    """As `shuffles`, for groups numbered in the order of time: the whole sequence is shifted round, or also reversed.
+
+    Neighbours stay neighbours, so slow drift is as likely to line up by chance in a draw as in the data. There are at
+    most twice as many draws as groups.
+
+    >>> rotations(np.arange(4), 3, np.random.default_rng(0)).tolist()
+    [[0, 1, 2, 3], [3, 0, 1, 2], [1, 0, 3, 2]]
+    """
+    size = int(groups.max()) + 1
+    backwards, shifts = np.divmod(np.r_[0, 1 + rng.permutation(2 * size - 1)[: count - 1]].astype(np.int32), size)
+    return _donors(groups, (shifts[:, None] + (1 - 2 * backwards[:, None]) * np.arange(size, dtype=np.int32)) % size)
+
+
+def _donors(groups: Ints, givers: Indices) -> Indices:
     members, sizes = np.argsort(groups, kind="stable"), np.bincount(groups)
     starts = np.cumsum(sizes) - sizes
     place = np.argsort(members) - starts[groups]
-    low, high = np.minimum.reduceat(strata[members], starts), np.maximum.reduceat(strata[members], starts)
-    givers = np.tile(np.arange(len(sizes), dtype=np.int32), (count, 1))
-    for pool in _pools(np.where(low == high, low, -1), sizes):
-        givers[1:, pool] = rng.permuted(givers[1:, pool], axis=1)
-    donors = np.empty((count, len(groups)), np.int32)
+    donors = np.empty((len(givers), len(groups)), np.int32)
     for donor, giver in zip(donors, givers):
-        donor[:] = members[starts[giver[groups]] + place % sizes[giver[groups]]]
+        own = giver[groups]
+        donor[:] = members[starts[own] + place % sizes[own]]
     return donors
 
 

@@ -1,0 +1,82 @@
+import numpy as np
+import pytest
+
+from millsight.methods.information.basis import curves, indicators
+from millsight.methods.information.evidence import Terms, Trial, bits, p_values
+from millsight.methods.information.shuffles import halves, rotations, shuffles
+
+BOUNDS = np.array([0, 25, 26, 60])
+STRATA = np.repeat([0, 1, 2], np.diff(BOUNDS))
+
+
+def trial(target, rng, zones=None, draws=200):
+    groups = np.arange(60)
+    zones = np.ones((1, 1), bool) if zones is None else zones
+    return Trial(target, zones, shuffles(STRATA, groups, draws, rng), halves(groups, 10, rng))
+
+
+def test_curves_are_orthonormal_centred_and_zero_at_gaps():
+    values = np.random.default_rng(0).lognormal(size=(4, 60))
+    values[1, ::5], values[2], values[3] = np.nan, 7, np.nan
+    terms = curves(values, BOUNDS)
+    for own in terms[:2]:
+        assert own @ own.T == pytest.approx(np.eye(4), abs=1e-4)
+    assert np.add.reduceat(terms, BOUNDS[:-1], axis=2) == pytest.approx(0, abs=1e-4)
+    assert not terms[1, :, ::5].any() and not terms[2:].any()
+
+
+def test_indicators_give_pearsons_chi_square():
+    x, y = np.random.default_rng(1).integers(0, 4, size=(2, 90))
+    table = np.histogram2d(x, y, 4)[0]
+    expected = np.outer(table.sum(axis=1), table.sum(axis=0)) / 90
+    first, second = indicators(np.array([x, y]), np.array([0, 90]))
+    assert 90 * np.square(first @ second.T).sum() == pytest.approx(((table - expected) ** 2 / expected).sum(), rel=1e-4)
+
+
+def test_shares_and_strengths_equal_a_plain_loop():
+    rng = np.random.default_rng(2)
+    y, x = rng.normal(size=(2, 3, 60))
+    target, terms = curves(y, BOUNDS)[:, :1], curves(x + y, BOUNDS)[:, None, :1]
+    zones = np.array([[1, 1, 1], [1, 0, 0]], bool)
+    test = trial(target, rng, zones)
+    (found,) = test.weigh([Terms(terms, (1,))])
+    products = [[terms[p, 0, 0] @ target[p, 0, donors] for p in range(3)] for donors in test.donors]
+    squares = (np.array(products) @ zones.T) ** 2
+    assert found.strength == pytest.approx(np.sqrt(squares / squares.mean(axis=0)).max(axis=1), abs=1e-4)
+    share, chance = np.array([squares[0], squares[1:].mean(axis=0)]) / (3 * zones.sum(axis=1))
+    assert found.shares[:, 0] == pytest.approx((share - chance) / (1 - chance), rel=1e-4)
+
+
+def test_the_test_holds_its_level_over_a_search():
+    rng, smallest = np.random.default_rng(3), []
+    for _ in range(400):
+        y, *xs = rng.standard_t(2, size=(9, 60)) * (1 + STRATA) + 3 * STRATA
+        sets = [Terms(curves(np.array(part), BOUNDS)[None], (1, 2, 4)) for part in (xs[:1], xs[1:])]
+        found = trial(curves(y[None], BOUNDS)[:, :1], rng, draws=40).weigh(sets)
+        smallest.append(p_values(np.array([one.strength for one in found])).min())
+    assert 0.025 <= np.mean(np.array(smallest) <= 0.05) <= 0.075
+
+
+def test_shuffles_keep_strata_and_groups():
+    rng = np.random.default_rng(4)
+    donors = shuffles(STRATA, np.arange(60), 50, rng)
+    assert (
+        (STRATA[donors] == STRATA).all()
+        and (np.sort(donors) == donors[0]).all()
+        and len(np.unique(donors, axis=0)) == 50
+    )
+    groups = np.unique(rng.integers(0, 20, 60), return_inverse=True)[1]
+    for drawn in (shuffles(STRATA, groups, 20, rng), rotations(groups, 20, rng)):
+        assert (drawn[0] == np.arange(60)).all()
+        for donor in drawn:
+            pairs = set(zip(groups, groups[donor]))
+            assert len(pairs) == len({giver for _, giver in pairs}) == groups.max() + 1
+
+
+def test_rotations_keep_neighbours():
+    drawn = rotations(np.arange(9), 500, np.random.default_rng(5))
+    assert len(np.unique(drawn, axis=0)) == 18 and set(np.diff(drawn).ravel() % 9) == {1, 8}
+
+
+def test_a_class_cannot_give_more_than_its_entropy():
+    assert bits(np.array([0.001, 1.0]), ceiling=0.3) == pytest.approx([bits(0.001), 0.3], rel=0.01)
