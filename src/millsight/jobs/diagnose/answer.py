@@ -10,20 +10,21 @@ Summary = dict[str, Any]
 
 def answer(summary: Summary) -> list[str]:
     kept, dropped, validation = summary["kept"], summary["dropped"], summary["validation"]
-    total = len(kept) + len(dropped)
-    lines = [f"Keep {len(kept)} of the {counted(total, 'symptom')}: {listing(kept, 25)}."]
+    share = f"{len(kept)} of the {counted(len(kept) + len(dropped), 'symptom')}"
     if validation["accuracy"] is None:
-        apart = "all" if summary["distinguishable"] else "as well as the whole table does the"
-        lines.append(f"They tell {apart} {len(summary['faults'])} faults apart in the table's own cases.")
+        how = "" if summary["distinguishable"] else ", as far as the whole table does"
+        lines = [f"With {share}, the table's {len(summary['faults'])} faults can be told apart{how}."]
     else:
         low, high = (percent(end, 0) for end in validation["accuracy_interval"])
-        lines.append(
-            f"Such a set named the right fault in {percent(validation['accuracy'])} of {validation['cases']:,} unseen "
-            f"cases (likely {low} to {high}), against {percent(validation['accuracy_all_symptoms'])} with every symptom."
-        )
-    if dropped and not _guessing(summary):
-        lines.append(f"Not needed for these faults: {listing(dropped)}.")
-    return lines
+        lines = [
+            f"With {share}, the right fault is named in {percent(validation['accuracy'])} of unseen cases.",
+            f"The true rate is likely {low} to {high}. With every symptom it was "
+            f"{percent(validation['accuracy_all_symptoms'])}.",
+        ]
+    if _guessing(summary):
+        return lines
+    lines.append(f"Keep {listing(kept, 25)}.")
+    return [*lines, f"Not needed for these faults: {listing(dropped)}."] if dropped else lines
 
 
 def _guessing(summary: Summary) -> bool:
@@ -44,14 +45,15 @@ def warnings(summary: Summary) -> list[str]:
             "The confidence is not calibrated either. Add confirmed cases before relying on the result."
         ]
     if _guessing(summary):
+        commonest = percent(validation["accuracy_commonest_fault"])
         return [
-            f"That is no better than always naming the commonest fault ({percent(validation['accuracy_commonest_fault'])}). "
+            f"That is no better than always naming the commonest fault ({commonest}). "
             "These symptoms do not show the fault, and the choice among them means little."
         ]
     found = []
     if weak := [fault["fault"] for fault in summary["faults"] if fault["tested"] and fault["recall"] < 0.5]:
         found.append(f"Missed more often than found: {listing(weak)}.")
-    if validation["accuracy_all_symptoms"] > validation["accuracy_interval"][1]:
+    if validation["accuracy_all_symptoms"] > max(validation["accuracy_interval"][1], validation["accuracy"] + 0.01):
         found.append("The reduction costs accuracy. Keep collecting the other symptoms where you can.")
     if len(summary["kept"]) == 1 and summary["dropped"] and validation["accuracy"] > 0.98:
         found.append(

@@ -24,7 +24,7 @@ def entropy_curve(curve: pl.DataFrame, kept: int) -> Chart:
 
 
 def accuracy_curve(curve: pl.DataFrame, kept: int) -> Chart:
-    caption = "A small, quick forest on unseen cases, so a little below the final classifier. It chose nothing."
+    caption = "Of a small, quick forest on unseen cases, so often a little below that of the final classifier."
     chart = Chart("Accuracy", x="symptoms kept", y="accuracy", caption=caption)
     chart.layout["yaxis"] |= _SHARE
     lines = {

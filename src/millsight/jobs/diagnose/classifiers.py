@@ -20,6 +20,7 @@ from millsight.methods.trees.forest import Forest
 
 SOM, BP, BOOSTED, EXTRA, BLEND = "SOM", "BP network", "boosted trees", "extra trees", "blend"
 _NETWORK_CASES = 20_000
+_LEAST_GAIN = 0.002
 _BOOSTING = {"objective": "multiclass", "learning_rate": 0.2, "max_bin": 63, "feature_fraction": 0.4, "lambda_l2": 1}
 
 
@@ -62,17 +63,30 @@ def train(cases: Cases, names: Iterable[str], seed: int) -> tuple[Design, dict[s
     return design, {name: committees[name] for name in wanted}
 
 
+def opinions(known: Cases, test: Cases, names: list[str], seed: int) -> dict[str, Floats]:
+    """What each classifier, trained on the `known` cases, makes of the `test` cases."""
+    design, committees = train(known, names, seed)
+    columns = design.filled(test.values)
+    return {name: committee.shares(columns) for name, committee in committees.items()}
+
+
 def choose(shares: dict[str, Floats], fault: Ints) -> Choice:
-    """By the squared error of the calibrated probabilities of unseen cases, which is steadier than accuracy."""
-    powers = {name: _power(own, fault) for name, own in shares.items()}
-    errors = {}
-    for name, own in shares.items():
-        chances = sharpened(own, powers[name])
-        errors[name] = (chances**2).sum(axis=1) - 2 * chances[np.arange(len(fault)), fault]
-    usual, best = next(iter(errors)), min(errors, key=lambda name: errors[name].mean())
-    gain = errors[usual] - errors[best]
-    name = best if gain.mean() > gain.std() / np.sqrt(len(gain)) else usual
-    return Choice(name, powers[name])
+    """Pick a classifier, and its calibration, by its opinion of cases that it has not seen."""
+    usual, best = next(iter(shares)), min(shares, key=lambda name: _errors(shares[name], fault).mean())
+    name = best if clearly_better(shares[best], shares[usual], fault) else usual
+    return Choice(name, _power(shares[name], fault))
+
+
+def clearly_better(first: Floats, second: Floats, fault: Ints) -> bool:
+    """By more than a standard error, and more than the luck of one case."""
+    gain = _errors(second, fault) - _errors(first, fault)
+    return bool(gain.mean() > gain.std() / np.sqrt(len(gain)) + max(_LEAST_GAIN, 1 / len(gain)))
+
+
+def _errors(shares: Floats, fault: Ints) -> Floats:
+    """The squared error of each case's calibrated probabilities, which is steadier than right or wrong."""
+    chances = sharpened(shares, _power(shares, fault))
+    return (chances**2).sum(axis=1) - 2 * chances[np.arange(len(fault)), fault] + 1
 
 
 def _power(shares: Floats, fault: Ints) -> float:

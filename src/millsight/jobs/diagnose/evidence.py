@@ -12,7 +12,7 @@ from millsight.methods.arrays import Floats, Ints
 from millsight.report.figures import number, percent
 
 _SAMPLE = 20_000
-_CLEAR = 0.3
+_CLEAR = 0.4
 _TWIN = 0.95
 
 
@@ -73,11 +73,13 @@ def _level_sign(column: Input, own: Floats, others: Floats) -> Sign:
 def twins(history: History, kept: Ints) -> dict[int, int]:
     """For each dropped symptom that a kept one all but repeats, that one."""
     cases = history.cases.sample(2000, 0)
+    if len(cases) < 20:  # so few agree by chance
+        return {}
     ranks = pl.DataFrame(cases.values, orient="row", nan_to_null=True).select(pl.all().rank())
     centred = ranks.select(pl.all() - pl.all().mean()).fill_null(0).to_numpy()
     centred = centred / np.maximum(np.linalg.norm(centred, axis=0), 1e-9)
     likeness = np.abs(centred.T @ centred[:, kept])
-    found = np.flatnonzero(likeness.max(axis=1) >= _TWIN) if len(cases) >= 20 else []
+    found = np.flatnonzero(likeness.max(axis=1) >= _TWIN)
     return {int(index): int(kept[likeness[index].argmax()]) for index in found if index not in kept}
 
 

@@ -6,9 +6,10 @@ import numpy as np
 import polars as pl
 
 from millsight.jobs.diagnose import evidence
+from millsight.jobs.diagnose.learning import Learned
 from millsight.jobs.diagnose.reading import History
 from millsight.jobs.diagnose.selection import Selection, ladder
-from millsight.jobs.diagnose.validation import Learned, Validation
+from millsight.jobs.diagnose.validation import Validation
 from millsight.methods.arrays import Flags, Ints
 
 _BANDS = [0.5, 0.7, 0.9, 0.97]
@@ -120,7 +121,7 @@ def fault_table(history: History, learned: Learned, validation: Validation | Non
             "recall": counts.diagonal() / counts.sum(axis=1),
             "precision": counts.diagonal() / counts.sum(axis=0),
             "mistaken_for": pl.Series(
-                [history.faults[row.argmax()] if row.any() else None for row in wrong], dtype=str
+                [history.faults[row.argmax()] if row.any() else None for row in wrong], dtype=pl.String
             ),
             "unknown_if_new": learned.caught,
         }

@@ -2,17 +2,17 @@
 
 from dataclasses import asdict
 
-import numpy as np
 import polars as pl
 
 from millsight.errors import counted, listing
 from millsight.jobs.diagnose import evidence, findings
-from millsight.jobs.diagnose.classifiers import SOM, Choice, trained_cases
+from millsight.jobs.diagnose.classifiers import SOM, trained_cases
+from millsight.jobs.diagnose.learning import Learned
 from millsight.jobs.diagnose.model import DiagnoseModel
 from millsight.jobs.diagnose.reading import History, read_history
 from millsight.jobs.diagnose.report import build_page
 from millsight.jobs.diagnose.selection import SEARCHED_CASES, entropy_cases
-from millsight.jobs.diagnose.validation import Learned, Validation, learn_and_validate
+from millsight.jobs.diagnose.validation import Validation, learn_and_validate
 from millsight.jobs.shared.result import Result
 from millsight.jobs.shared.run import Run
 from millsight.tables.options import Source
@@ -20,9 +20,9 @@ from millsight.tables.options import Source
 
 def run_diagnose(run: Run, data: Source, label: str, group: str | None) -> Result:
     history = read_history(run, run.read(data), label, group)
-    learned, choice, validation = learn_and_validate(run, history.cases)
+    learned, validation = learn_and_validate(run, history.cases)
     selection = learned.selection
-    model = _model(history, learned, choice)
+    model = _model(history, learned)
     signs = evidence.signs(history, selection.kept)
     tables = {
         "symptoms": findings.symptom_table(history, selection, validation),
@@ -32,14 +32,14 @@ def run_diagnose(run: Run, data: Source, label: str, group: str | None) -> Resul
     }
     if validation:
         tables["validation"] = findings.tested_cases(history, validation)
-    if len(history.rows) < len(history.table):
+    if len(history.unlabelled):
         tables["unlabelled"] = _unlabelled(history, model)
     _note_limits(run, history, validation, tables["contradictions"])
     summary = {
         "kept": model.encoder.names,
         "dropped": tables["symptoms"].filter(kept=0)["symptom"].to_list(),
         "order": selection.by,
-        "classifier": choice.name,
+        "classifier": learned.choice.name,
         "validation": findings.validation_summary(history, validation),
         "comparison": findings.comparison(history, learned, validation),
         "calibration": findings.calibration(validation).to_dicts() if validation else [],
@@ -57,21 +57,21 @@ def run_diagnose(run: Run, data: Source, label: str, group: str | None) -> Resul
     return run.finish(summary, build_page(summary, tables, signs, som, run.paper), tables, model)
 
 
-def _model(history: History, learned: Learned, choice: Choice) -> DiagnoseModel:
+def _model(history: History, learned: Learned) -> DiagnoseModel:
     kept = learned.selection.kept
     return DiagnoseModel(
         encoder=history.encoder.take(kept),
         faults=history.faults,
         blank_as=history.blank_as[kept],
         design=learned.design,
-        committee=learned.committees[choice.name],
-        power=choice.power,
+        committee=learned.committees[learned.choice.name],
+        power=learned.choice.power,
         known=learned.known,
     )
 
 
 def _unlabelled(history: History, model: DiagnoseModel) -> pl.DataFrame:
-    rows = np.setdiff1d(np.arange(len(history.table)), history.rows)
+    rows = history.unlabelled
     scores = model.score_table(history.table.take(rows), None, lambda _: None)
     return scores.drop("row", strict=False).insert_column(0, pl.Series("row", rows + 1))
 
@@ -84,9 +84,8 @@ def _note_limits(run: Run, history: History, validation: Validation | None, cont
             "faults. They are listed in contradictions.csv."
         )
     if validation and (untested := sorted(set(range(cases.faults)) - set(validation.fault.tolist()))):
-        run.note(
-            f"Too few separate cases to test, so left out of the accuracy: {listing(history.faults[f] for f in untested)}."
-        )
+        names = listing(history.faults[fault] for fault in untested)
+        run.note(f"Too few separate cases to test, so left out of the accuracy: {names}.")
     limits = {
         "measure entropy": entropy_cases(cases.values.shape[1], run.paper),
         "compare sets of symptoms": SEARCHED_CASES,

@@ -92,7 +92,9 @@ class DiagnoseModel(Model):
         missing = np.isnan(values).sum(axis=1)
         empty = missing == values.shape[1]
         names = np.where(empty[:, None], np.array(None), np.array(self.faults, object)[best])
-        confidence = np.where(empty[:, None], np.nan, np.take_along_axis(chances, best, axis=1).round(4))
+        confidence = np.where(
+            empty[:, None], np.nan, np.take_along_axis(chances, best, axis=1).round(4).clip(0, 0.9999)
+        )
         return {
             "diagnosis": names[:, 0],
             "confidence": confidence[:, 0],

@@ -51,27 +51,30 @@ def _symptoms(summary: Summary, tables: dict[str, pl.DataFrame], paper: bool) ->
         ]
         for row in tables["symptoms"].to_dicts()
     ]
-    caption = ""
     if folds:
         curves.insert(0, charts.accuracy_curve(tables["curve"], kept))
         header.append("Kept in folds")
-        caption = "Each fold chose for itself. A symptom that only some kept has a stand-in, or adds little."
-    return [how, Panels(curves), Grid(header, rows, caption, shown=min(kept + 12, 40), strong=range(kept))]
+        how += " Each fold chose for itself: a symptom that only some kept has a stand-in, or adds little."
+    return [how, Panels(curves), Grid(header, rows, shown=min(kept + 12, 40), strong=range(kept))]
 
 
 def _accuracy(summary: Summary) -> list[Block]:
     validation, entries = summary["validation"], summary["comparison"]
     key, title = ("accuracy", "Accuracy") if validation["folds"] else ("reproduced", "Own cases named")
     names = [entry["classifier"] for entry in entries]
-    caption = "The one in bold is saved."
+    saved = "The classifier in bold is saved."
     if "blend" in names:
-        caption += " The blend is the mean of the BP network and both kinds of trees."
+        saved += " The blend is the mean of the BP network and both kinds of trees."
     rows = [[entry["classifier"], percent(entry[key])] for entry in entries]
-    classifiers = Grid(["Classifier", title], rows, caption, strong=[names.index(summary["classifier"])])
+    classifiers = Grid(["Classifier", title], rows, strong=[names.index(summary["classifier"])])
     if not validation["folds"]:
-        return ["Accuracy cannot be validated. Naming the training cases shows only that they differ.", classifiers]
+        return [
+            "Accuracy cannot be validated. Naming the training cases shows only that they differ.",
+            saved,
+            classifiers,
+        ]
     how = (
-        f"{validation['cases']:,} cases were tested in {counted(validation['folds'], 'fold')}, split by "
+        f"{validation['cases']:,} cases were tested in {counted(validation['folds'], 'fold')}, made of "
         f"{validation['split']}. Each fold chose its symptoms, classifier and calibration without its test cases. "
         f"The mean recall over the faults is {percent(validation['balanced_accuracy'])}."
     )
@@ -83,7 +86,9 @@ def _accuracy(summary: Summary) -> list[Block]:
     return [
         how,
         charts.confusion_matrix(summary["confusion"], summary["faults"]),
-        Grid(["Fault", "Cases", "Recall", "Precision", "Most often taken for"], faults, meaning, shown=20),
+        meaning,
+        Grid(["Fault", "Cases", "Recall", "Precision", "Most often taken for"], faults, shown=20),
+        saved,
         classifiers,
         charts.reliability(summary["calibration"]),
     ]
@@ -97,19 +102,24 @@ def _typical(summary: Summary) -> Grid:
             fault["typical"] or [{"symptom": "no clear sign", "in_fault": "", "in_others": ""}]
         )
     ]
-    return Grid(["Fault", "Typical symptom", "In this fault", "In the others"], rows, "Numbers are medians.", shown=24)
+    return Grid(
+        ["Fault", "Typical symptom", "In this fault", "In the others"],
+        rows,
+        "Typical symptoms (numbers are medians)",
+        shown=24,
+    )
 
 
 def _unknown(summary: Summary) -> list[Block]:
     text = "Scoring marks a case unknown when it lies far from every past case in the kept symptoms."
     if (rate := summary["validation"].get("unknown_rate")) is not None:
-        text += f" That befell {percent(rate)} of the unseen cases of known faults."
-    caption = (
-        "Each fault's cases, measured against the other faults alone. This flatters the check, as the symptoms were "
-        "chosen with the fault in view. A new fault that shows only in a dropped symptom is missed."
+        text += f" In validation, {percent(rate)} of the cases of known faults were so marked."
+    caution = (
+        "Below, each fault's cases are measured against the other faults alone. Expect less for a fault that is really "
+        "new: the symptoms were not chosen with it in view, and it is missed if it shows only in dropped ones."
     )
     rows = [[fault["fault"], percent(fault["unknown_if_new"], 0)] for fault in summary["faults"]]
-    return [text, Grid(["Had this fault been new", "Marked unknown"], rows, caption)]
+    return [text, caution, Grid(["Had this fault been new", "Marked unknown"], rows)]
 
 
 def _contradictions(tables: dict[str, pl.DataFrame]) -> list[Block]:
@@ -119,8 +129,9 @@ def _contradictions(tables: dict[str, pl.DataFrame]) -> list[Block]:
         rows = [[_first_rows(rows), listing(faults)] for _, rows, faults in sets.head(_MOST_ROWS).iter_rows()]
         blocks = [
             f"{counted(len(found), 'case')} have the same symptoms as another, but a different fault. "
-            "Either a label is wrong, or a symptom that would tell them apart is not recorded.",
-            Grid(["Rows", "Faults"], rows, "Rows count from 1, below the header. All are in contradictions.csv."),
+            "Either a label is wrong, or a symptom that would tell them apart is not recorded. "
+            "Rows count from 1, below the header; all are in contradictions.csv.",
+            Grid(["Rows", "Faults"], rows),
         ]
     if "validation" in tables:
         missed = tables["validation"].filter(pl.col("fault") != pl.col("diagnosis"), pl.col("confidence") >= _SURE)

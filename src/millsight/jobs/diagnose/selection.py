@@ -3,18 +3,21 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.ndimage import median_filter
 
 from millsight.jobs.diagnose.cases import Cases
 from millsight.jobs.diagnose.design import Design
 from millsight.jobs.shared.splits import sample_rows
-from millsight.methods.arrays import Floats, Ints
+from millsight.methods.arrays import Array, Flags, Floats, Ints
 from millsight.methods.reduction.measure import Elimination, Similarities
 from millsight.methods.trees.extra import grow_forest
 
 ENTROPY, SUPERVISED = "entropy", "supervised"
 SEARCHED_CASES = 3000
 ENTROPY_TOLERANCE = 0.01
-_ACCURACY_TOLERANCE = 0.0025
+_STANDARD_ERRORS, _LEAST_TOLERANCE = 0.4, 0.002
+_FAR_BEHIND = 0.06
+_FEWEST_TREES = 25
 _TWO_SYMPTOMS = 4.0  # the squared distance that two differing categories make
 _ANY_DIFFERENCE = 1e-6
 
@@ -73,10 +76,11 @@ def select(train: Cases, test: Cases | None, paper: bool, seed: int) -> Selectio
         curves[ENTROPY] = search.follow(entropy.order, reorder=False)
         if not paper:
             curves[SUPERVISED] = search.follow(entropy.order, reorder=True)
-            by, size = _smallest(curves, ladder(width))
+            by, size = _smallest(curves, ladder(width), len(train))
             order = curves[by].order
     margin = _TWO_SYMPTOMS if test is None and not paper else _ANY_DIFFERENCE
-    return Selection(_keep_apart(train, design, order, size, margin), by, order, entropy, curves)
+    untested = np.ones(len(train), bool) if test is None else ~train.testable
+    return Selection(_keep_apart(train, untested, design, order, size, margin), by, order, entropy, curves)
 
 
 class _Search:
@@ -95,9 +99,10 @@ class _Search:
         train = self.train
         for size in ladder(len(order)):
             used = np.isin(self.source, order[:size])
-            grown = grow_forest(
-                self.columns[:, used], train.fault, train.faults, self.trees, self.seed, train.group, self.weights
-            )
+            # A set far behind the best cannot be chosen, and needs only enough trees to be drawn.
+            trees = self.trees if not merit or merit[-1] > max(merit) - _FAR_BEHIND else _FEWEST_TREES
+            columns = self.columns[:, used]
+            grown = grow_forest(columns, train.fault, train.faults, trees, self.seed, train.group, self.weights)
             merit.append(self._merit(grown.votes))
             right.append((grown.forest.predict(self.test_columns[:, used]).argmax(axis=1) == self.test.fault).sum())
             if reorder:
@@ -111,7 +116,7 @@ class _Search:
         lead = shares[own] - np.where(own, 0, shares).max(axis=1)
         return float((self.weights / (1 + np.exp(-20 * lead))).sum() / (self.weights.sum() or 1.0))
 
-    def _ranked(self, symptoms: Ints, credit: Floats) -> Ints:
+    def _ranked(self, symptoms: Ints, credit: Array) -> Ints:
         """Twins share their credit, so the lesser loses the part of it that a better symptom repeats."""
         symptoms = symptoms[np.argsort(-credit[symptoms], kind="stable")]
         repeated = np.tril(self.overlap[np.ix_(symptoms, symptoms)], -1).max(axis=1)
@@ -129,9 +134,13 @@ def _overlap(columns: Floats, source: Ints) -> Floats:
     return np.array([part.mean(axis=0) for part in best], np.float64)
 
 
-def _smallest(curves: dict[str, Curve], sizes: list[int]) -> tuple[str, int]:
-    """The order and size of the smallest set that is about as good as the best."""
-    enough = max(curve.merit.max() for curve in curves.values()) - _ACCURACY_TOLERANCE
+def _smallest(curves: dict[str, Curve], sizes: list[int], cases: int) -> tuple[str, int]:
+    """The order and size of the smallest set that is about as good as the best.
+
+    The best is a median of three neighbouring sizes, or one lucky forest would set the bar.
+    """
+    best = max(median_filter(curve.merit, 3, mode="nearest").max() for curve in curves.values())
+    enough = best - max(_LEAST_TOLERANCE, _STANDARD_ERRORS * np.sqrt(best * (1 - best) / cases))
     size, _, name = min(
         (size, -merit, name)
         for name, curve in curves.items()
@@ -141,11 +150,10 @@ def _smallest(curves: dict[str, Curve], sizes: list[int]) -> tuple[str, int]:
     return name, size
 
 
-def _keep_apart(cases: Cases, design: Design, order: Ints, size: int, margin: float) -> Ints:
-    """The first `size` of `order`, and any others that keep an untestable fault `margin` away from the rest."""
-    untestable = ~cases.testable
+def _keep_apart(cases: Cases, untested: Flags, design: Design, order: Ints, size: int, margin: float) -> Ints:
+    """The first `size` of `order`, and any others that keep each `untested` case `margin` from other faults."""
     distinct = cases.firsts(cases.pattern)
-    guarded = distinct[untestable[distinct]]
+    guarded = distinct[untested[distinct]]
     guarded = guarded[sample_rows(len(guarded), 400, 0)]
     columns = design.filled(cases.values)
 

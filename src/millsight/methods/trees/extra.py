@@ -4,11 +4,11 @@ A search over sets of inputs grows hundreds of forests. These are grown without 
 of rows out of each tree, which scikit-learn's cannot.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from millsight.methods.arrays import Flags, Floats, Indices, Ints, Singles, floats
+from millsight.methods.arrays import Array, Flags, Floats, Indices, Ints, Singles, floats
 from millsight.methods.compiled import inlined, kernel
 from millsight.methods.trees.forest import Forest
 
@@ -52,43 +52,64 @@ def grow_forest(
 
 
 @inlined
-def _below(state: Ints, stop: int) -> int:
+def _below(state: Array, stop: int) -> Any:
     """A random integer, from a linear congruential generator's high bits."""
     state[0] = state[0] * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
-    return np.int64(((state[0] >> np.uint64(32)) * np.uint64(stop)) >> np.uint64(32))  # type: ignore[return-value]
+    return np.int64(((state[0] >> np.uint64(32)) * np.uint64(stop)) >> np.uint64(32))
 
 
-@inlined
-def _random_cut(values: Singles, rows: Indices, start: int, stop: int, state: Ints) -> float:
-    """A threshold between the values of two random rows, or NaN if all are equal."""
-    first = values[rows[start + _below(state, stop - start)]]
-    at = start + _below(state, stop - start)
-    for _ in range(stop - start):
-        second = values[rows[at]]
-        if second != first:
-            low, high = min(first, second), max(first, second)
-            cut = np.float32(low + (high - low) * _below(state, 1024) / 1024)
-            return cut if cut < high else low
-        at = at + 1 if at + 1 < stop else start
-    return np.float32(np.nan)  # type: ignore[return-value]
+@kernel
+def _class_runs(y: Indices, rows: Array, start: int, stop: int, edges: Ints) -> int:
+    """A node's rows are sorted by class. Mark where each class starts and the last ends, and count them."""
+    runs, edges[0] = 1, start
+    for at in range(start + 1, stop):
+        edges[runs] = at
+        runs += y[rows[np.uint32(at)]] != y[rows[np.uint32(at - 1)]]
+    edges[runs] = stop
+    return runs
 
 
-@inlined
-def _purity(values: Singles, cut: float, rows: Indices, edges: Ints, runs: int) -> float:
-    """Rises as Gini impurity falls. The rows of one class lie together, between two `edges`."""
-    left = left_squares = right_squares = 0
-    for run in range(runs):
-        below = 0
-        for at in range(edges[run], edges[run + 1]):
-            below += values[rows[np.uint32(at)]] <= cut
-        left += below
-        left_squares += below**2
-        right_squares += (edges[run + 1] - edges[run] - below) ** 2
-    return left_squares / left + right_squares / (edges[runs] - edges[0] - left)
+@kernel
+def _best_split(columns: Singles, rows: Array, edges: Ints, runs: int, inputs: Ints, state: Array) -> tuple[int, Any]:
+    """Cut √d inputs between the values of two random rows, and keep the cut of least Gini impurity, or -1 if none."""
+    start, size = edges[0], edges[runs] - edges[0]
+    best, chosen, best_cut, tries = 0.0, -1, np.float32(0), np.sqrt(len(inputs))
+    for k in range(len(inputs)):
+        other = k + _below(state, len(inputs) - k)
+        inputs[k], inputs[other] = inputs[other], inputs[k]
+        column = np.uint32(inputs[k])
+        first = second = columns[column, rows[start + _below(state, size)]]
+        at = _below(state, size)
+        for _ in range(size):
+            second = columns[column, rows[np.uint32(start + at)]]
+            if second != first:
+                break
+            at = at + 1 if at + 1 < size else 0
+        if second == first:
+            continue
+        low, high = min(first, second), max(first, second)
+        cut = np.float32(low + (high - low) * _below(state, 1024) / 1024)
+        cut = cut if cut < high else low
+
+        left = left_squares = right_squares = 0
+        for run in range(runs):
+            below = 0
+            for at in range(edges[run], edges[run + 1]):
+                below += columns[column, rows[np.uint32(at)]] <= cut
+            left += below
+            left_squares += below**2
+            right_squares += (edges[run + 1] - edges[run] - below) ** 2
+        purity = left_squares / left + right_squares / (size - left)
+        if purity > best:
+            best, chosen, best_cut = purity, inputs[k], cut
+        tries -= 1
+        if tries <= 0:
+            break
+    return chosen, best_cut
 
 
-@inlined
-def _partition(values: Singles, cut: float, rows: Indices, spare: Indices, start: int, stop: int) -> int:
+@kernel
+def _partition(values: Singles, cut: float, rows: Array, spare: Array, start: int, stop: int) -> int:
     """Put the rows at or below the cut first, keeping their order, and return where they end."""
     left, right = start, 0
     for at in range(start, stop):
@@ -98,77 +119,66 @@ def _partition(values: Singles, cut: float, rows: Indices, spare: Indices, start
         left += below
         right += 1 - below
     for at in range(right):
-        rows[left + at] = spare[at]
+        rows[np.uint32(left + at)] = spare[at]
     return left
 
 
 @kernel
+def _gain(y: Indices, rows: Array, edges: Ints, runs: int, judges: Array, weights: Floats, shares: Floats) -> float:
+    """How much the share of each judge's own class rose from the parent node to this one.
+
+    `shares` holds the parent's for each row, and after them room for this node's, for each class.
+    """
+    for run in range(runs):
+        shares[len(y) + y[rows[edges[run]]]] = (edges[run + 1] - edges[run]) / (edges[runs] - edges[0])
+    gain = 0.0
+    for row in judges:
+        share = shares[len(y) + y[row]]
+        gain += weights[row] * (share - shares[row])
+        shares[row] = share
+    for run in range(runs):
+        shares[len(y) + y[rows[edges[run]]]] = 0.0
+    return gain
+
+
+@kernel
 def _grow(
-    columns: Singles, y: Indices, bags: Flags, weights: Floats, state: Ints, votes: Floats, credit: Floats
+    columns: Singles, y: Indices, bags: Flags, weights: Floats, state: Array, votes: Floats, credit: Floats
 ) -> tuple[Indices, Indices, Floats, Indices]:
-    """Each node holds a stretch of `rows` that grow it, and one of `unseen` that judge it."""
-    width, size = columns.shape
-    most = bags.sum()
+    """Each node holds a stretch of `rows` that grow it, and one of `judges` that it has not seen."""
+    (width, size), classes, most = columns.shape, votes.shape[1], bags.sum()
     roots, children = np.empty(len(bags), np.int32), np.empty(2 * most, np.int32)
     feature, threshold = np.empty(most, np.int32), np.empty(most)
-    rows, unseen, spare = np.empty(size, np.uint32), np.empty(size, np.uint32), np.empty(size, np.uint32)
-    inputs, edges = np.arange(width), np.empty(votes.shape[1] + 1, np.int64)
-    shares, earlier = np.zeros(votes.shape[1]), np.empty(size)
-    tries, nodes = int(np.ceil(np.sqrt(width))), 0
+    rows, judges, spare = np.empty(size, np.uint32), np.empty(size, np.uint32), np.empty(size, np.uint32)
+    inputs, edges, shares = np.arange(width), np.empty(classes + 1, np.int64), np.zeros(size + classes)
+    nodes = 0
     for tree in range(len(bags)):
         count = others = 0
         for i in range(size):
-            rows[count] = unseen[others] = i
+            rows[count] = judges[others] = i
             count += bags[tree, i]
             others += not bags[tree, i] and weights[i] > 0
         pending = [(-1, 0, count, 0, others)]
         while pending:
             link, start, stop, first, last = pending.pop()
-            runs, edges[0] = 0, start
-            for at in range(start + 1, stop):
-                edges[runs + 1] = at
-                runs += y[rows[at]] != y[rows[at - 1]]
-            runs += 1
-            edges[runs] = stop
-
-            for run in range(runs):
-                shares[y[rows[edges[run]]]] = (edges[run + 1] - edges[run]) / (stop - start)
-            for at in range(first, last):
-                row = unseen[at]
-                if link >= 0:
-                    credit[feature[link // 2]] += weights[row] * (shares[y[row]] - earlier[row])
-                earlier[row] = shares[y[row]]
-            for run in range(runs):
-                shares[y[rows[edges[run]]]] = 0.0
-
-            best, chosen, best_cut, tried = 0.0, -1, np.float32(0), 0
-            for k in range(width if runs > 1 else 0):
-                other = k + _below(state, width - k)
-                inputs[k], inputs[other] = inputs[other], inputs[k]
-                values = columns[inputs[k]]
-                cut = _random_cut(values, rows, start, stop, state)
-                if cut == cut:
-                    purity = _purity(values, cut, rows, edges, runs)
-                    if purity > best:
-                        best, chosen, best_cut = purity, inputs[k], cut
-                    tried += 1
-                    if tried == tries:
-                        break
-
+            runs = _class_runs(y, rows, start, stop, edges)
+            gain = _gain(y, rows, edges, runs, judges[first:last], weights, shares)
+            chosen, cut = _best_split(columns, rows, edges, runs, inputs, state) if runs > 1 else (-1, np.float32(0))
             if chosen < 0:
                 label = y[rows[start + _below(state, stop - start)]]
                 for at in range(first, last):
-                    votes[unseen[at], label] += 1
+                    votes[judges[at], label] += 1
                 node = -1 - label
             else:
-                node, feature[nodes], threshold[nodes] = nodes, chosen, best_cut
+                node, feature[nodes], threshold[nodes] = nodes, chosen, cut
                 nodes += 1
-                middle = _partition(columns[chosen], best_cut, rows, spare, start, stop)
-                between = _partition(columns[chosen], best_cut, unseen, spare, first, last)
+                middle = _partition(columns[chosen], cut, rows, spare, start, stop)
+                between = _partition(columns[chosen], cut, judges, spare, first, last)
                 pending.append((2 * node + 1, middle, stop, between, last))
                 pending.append((2 * node, start, middle, first, between))
             if link < 0:
                 roots[tree] = node
             else:
                 children[link] = node
+                credit[feature[link // 2]] += gain
     return roots, feature[:nodes].copy(), threshold[:nodes].copy(), children[: 2 * nodes].copy().reshape(nodes, 2)

@@ -1,0 +1,63 @@
+"""All that is learned from one set of cases: symptoms, classifiers, calibration and the limit for "unknown"."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from millsight.jobs.diagnose.cases import Cases
+from millsight.jobs.diagnose.classifiers import EXTRA, SOM, Choice, candidates, choose, clearly_better, opinions, train
+from millsight.jobs.diagnose.design import Design
+from millsight.jobs.diagnose.known import KnownCases
+from millsight.jobs.diagnose.model import Committee
+from millsight.jobs.diagnose.selection import SEARCHED_CASES, Selection, select
+from millsight.jobs.shared.splits import group_splits
+from millsight.methods.arrays import Floats, Ints
+
+
+@dataclass
+class Learned:
+    """`caught` is the share of each fault's cases that would be unknown, had it never been seen."""
+
+    selection: Selection
+    choice: Choice
+    design: Design
+    committees: dict[str, Committee]
+    known: KnownCases
+    caught: Floats
+
+
+def learn(cases: Cases, test: Cases | None, paper: bool, seed: int) -> Learned:
+    """`test` only fills in the curves. It is None for a table that cannot be validated."""
+    selection = select(cases, test, paper, seed)
+    # Unlike the others, these two give each training case its own fault, even a fault's only case.
+    choice = Choice(SOM if paper else EXTRA)
+    if test is not None and (holdout := _hold_out(cases, seed)):
+        kept, shares = _second_opinion(*holdout, selection, paper, seed)
+        selection, choice = replace(selection, kept=kept), choose(shares, holdout[1].fault)
+    reduced = cases.only(selection.kept)
+    design, committees = train(reduced, candidates(paper), seed)
+    return Learned(selection, choice, design, committees, *KnownCases.fit(reduced, design, seed))
+
+
+def _hold_out(cases: Cases, seed: int) -> tuple[Cases, Cases] | None:
+    """Two thirds to train on and one to judge by, if the cases allow it."""
+    cases = cases.sample(SEARCHED_CASES, seed)
+    inner, held = group_splits(cases.group, 3, seed, cases.fault)[-1]
+    held = held[np.isin(cases.fault[held], cases.fault[inner])]
+    return (cases.take(inner), cases.take(held)) if len(held) else None
+
+
+def _second_opinion(
+    inner: Cases, held: Cases, selection: Selection, paper: bool, seed: int
+) -> tuple[Ints, dict[str, Floats]]:
+    """The search's forest is blind to some of what the network sees, so try half as many again while that helps."""
+    names = candidates(paper)
+    kept = selection.kept
+    shares = opinions(inner.only(kept), held.only(kept), names, seed)
+    while not paper and len(spare := selection.order[~np.isin(selection.order, kept)]):
+        more = np.concatenate([kept, spare[: max(len(kept) // 2, 1)]])
+        with_more = opinions(inner.only(more), held.only(more), names, seed)
+        if not clearly_better(with_more[names[0]], shares[names[0]], held.fault):
+            break
+        kept, shares = more, with_more
+    return kept, shares
