@@ -83,5 +83,6 @@ def test_names_cannot_steer_the_terminal_or_break_a_legacy_console(folder):
     [(["--help"], "numpy polars"), (["score", "out/model.millsight", "coils.csv", "-o", "s.csv"], "sklearn lightgbm")],
 )
 def test_commands_import_only_what_they_need(folder, arguments, heavy):
-    code = f"import sys, millsight.cli as c; assert c.run({arguments}) == 0; assert not {set(heavy.split())} & set(sys.modules)"
-    assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stderr.count("Error") == 0
+    code = f"import sys, millsight.cli; assert millsight.cli.run({arguments}) == 0; print(*sys.modules)"
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
+    assert not set(heavy.split()) & set(done.stdout.split())

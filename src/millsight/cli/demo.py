@@ -36,7 +36,7 @@ def _run_job(name: str, folder: Path) -> Section:
     out.answer(f"\n> {line}")
     dispatch(arguments)
     summary = json.loads((folder / name / "result.json").read_text(encoding="utf-8"))
-    rows = [
+    rows: list[list[object]] = [
         ["Report", Link(f"Open the {name} report", f"{name}/report.html")],
         ["Planted", demo.planted],
         ["Found", demo.found(summary)],

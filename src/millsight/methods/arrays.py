@@ -15,7 +15,7 @@ Array = np.ndarray[Any, Any]
 
 def floats(values: ArrayLike) -> Floats:
     """Contiguous, writable float64, copied only if need be."""
-    return np.require(values, np.float64, "CWE")
+    return np.require(values, np.float64, ["C", "W", "E"])
 
 
 def columns(values: ArrayLike, name: str) -> Floats:

@@ -111,7 +111,7 @@ def _plain(value: Any) -> Any:
     """JSON values, with text escaped and floats cut to the digits that a chart can show."""
     if isinstance(value, np.ndarray | np.generic):
         if value.dtype.kind == "M":
-            return np.where(np.isnat(value), np.array(None), np.datetime_as_string(value, "ms")).tolist()
+            return np.where(np.isnat(value), np.array(None), np.datetime_as_string(np.asarray(value), "ms")).tolist()
         return _plain(value.tolist())
     if isinstance(value, dict):
         return {key: _plain(item) for key, item in value.items() if item is not None}

@@ -34,7 +34,7 @@ class Design:
 
     @classmethod
     def fit(cls, values: Floats, categorical: Flags) -> Self:
-        rows = []
+        rows: list[tuple] = []
         for source, column in enumerate(values.T):
             present = column[~np.isnan(column)]
             if categorical[source] and len(present):
@@ -47,7 +47,7 @@ class Design:
     def weighted(self, weights: Floats) -> Self:
         """The columns whose weight is positive, stretched by it."""
         kept = {field.name: getattr(self, field.name)[weights > 0] for field in fields(self)}
-        return replace(self, **kept | {"factor": (self.factor * weights)[weights > 0]})
+        return replace(type(self)(**kept), factor=(self.factor * weights)[weights > 0])
 
     def apply(self, values: Floats, fill: bool = True) -> Floats:
         """Standardised columns. With `fill`, a gap becomes the median."""

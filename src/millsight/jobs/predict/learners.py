@@ -1,7 +1,6 @@
 """Fit one member of each kind."""
 
 import numpy as np
-from scipy.optimize import nnls
 
 from millsight.jobs.predict.design import Design
 from millsight.jobs.predict.members import Member
@@ -13,8 +12,6 @@ from millsight.methods.trees.boosting import boost_each
 from millsight.methods.trees.convert import from_lightgbm
 
 EXACT_ROWS, KERNEL_ROWS, RANK = 3000, 20_000, 1500
-_PRIOR_ROWS = 10  # how strongly shares are drawn toward equal ones
-_LEAST_SHARE = 0.08
 
 
 def fit_kernel(name: str, design: Design, trial: Trial, tube: float, values: Floats, z: Floats, seed: int) -> Member:
@@ -49,30 +46,3 @@ def fit_offsets(name: str, design: Design, values: Floats, z: Floats) -> Member:
     """The mean of each level in `design`, drawn toward the overall mean by one row's worth."""
     x = design.apply(values)
     return Member(name, design, offsets=x.T @ np.nan_to_num(z) / (x.T @ ~np.isnan(z) + 1))
-
-
-def choose_shares(predictions: list[Floats], z: Floats, costly: list[int]) -> Floats:
-    """Each member's share of each target. Members that are `costly` must cut the error by 1% to have any."""
-
-    def without(dropped: list[int]) -> tuple[Floats, float]:
-        kept = np.setdiff1d(np.arange(len(predictions)), dropped)
-        shares = np.zeros((len(predictions), z.shape[1]))
-        shares[kept] = _least_error_shares([predictions[index] for index in kept], z)
-        return shares, np.nansum(np.abs(np.einsum("mk,mnk->nk", shares, predictions) - z))
-
-    (full, least), (lean, error) = without([]), without(costly)
-    return lean if error <= 1.01 * least else full
-
-
-def _least_error_shares(predictions: list[Floats], z: Floats) -> Floats:
-    """For each target, the members' shares that make the least held-out error: positive, and summing to one."""
-    shares = np.zeros((len(predictions), z.shape[1]))
-    for k, target in enumerate(z.T):
-        errors = (np.array(predictions)[:, :, k] - target)[:, ~np.isnan(target)].T
-        typical = np.sqrt((errors**2).sum(axis=0).min() / max(len(errors), 1)) or 1.0
-        errors = errors / np.maximum(np.abs(errors).min(axis=1, keepdims=True), typical)  # a wild row counts once
-        system = np.vstack([errors, np.sqrt(_PRIOR_ROWS) * np.eye(len(predictions)), np.ones(len(predictions))])
-        weights = nnls(system, np.eye(1, len(system), len(system) - 1)[0])[0]
-        weights[weights < min(_LEAST_SHARE * weights.sum(), weights.max())] = 0
-        shares[:, k] = weights / weights.sum()
-    return shares

@@ -29,7 +29,7 @@ class Member:
         x = self.design.apply(values, fill=self.trees is None)
         if self.machine is not None:
             return self.machine.predict(x)
-        return self.trees.predict(x) if self.trees is not None else x @ self.offsets
+        return self.trees.predict(x) if self.trees is not None else x @ np.asarray(self.offsets)
 
 
 @dataclass

@@ -72,7 +72,7 @@ class PredictModel(Model):
             outside[:, self.grade] |= np.isin(grades, self.untrained)
         gaps = np.isnan(values)
         outside |= gaps & (gaps @ self.weights > MOST_ABSENT * self.weights.sum())[:, None]
-        flagged = outside.any(axis=1)
+        flagged = np.asarray(outside.any(axis=1))
         names = np.full(len(values), None, object)
         names[flagged] = np.array(self.encoder.names, object)[
             np.where(outside[flagged], self.weights, -1).argmax(axis=1)

@@ -71,7 +71,7 @@ def pose_problem(
     grade = (
         table.find(grade) if grade else grade_column(spec, table) if spec and spec.key else _find_grade(table, names)
     )
-    encoder = Encoder.fit(table, names + [grade] * (grade not in (None, *names)), [grade] if grade else [])
+    encoder = Encoder.fit(table, [*names, grade] if grade and grade not in names else names, [grade] if grade else [])
     graded = encoder.inputs[encoder.names.index(grade)] if grade else None
     limits = spec.by_grade(graded) if spec else None
     values = encoder.encode(table)

@@ -7,7 +7,7 @@ import numpy as np
 from millsight.jobs.predict import training
 from millsight.jobs.predict.findings import Findings
 from millsight.jobs.predict.validation import MODEL
-from millsight.jobs.predict.wording import answer, overall
+from millsight.jobs.predict.wording import answer, measure, overall
 from millsight.jobs.shared.splits import sample_rows
 from millsight.report.blocks import Block, Grid, Page, Panels, Section
 from millsight.report.chart import BLUE, GREY, INK, ORANGE, RED, SKY, Chart
@@ -20,9 +20,8 @@ _POINTS = 1200
 
 def make_page(findings: Findings, summary: Summary) -> Page:
     validation, features = summary["validation"], summary["features"]
-    measure = "Scaled error" if validation["mre"] is None else "Mean relative error"
     figures = {
-        f"{measure} on unseen rows": overall(validation),
+        f"{measure(validation)} on unseen rows": overall(validation),
         f"The same for the {validation['baseline']['name']}": overall(validation["baseline"]),
         "Held by the 90% intervals": percent(validation["coverage"]),
         "Parameters in the model": f"{sum(feature['selected'] for feature in features)} of {len(features)}",
@@ -31,7 +30,7 @@ def make_page(findings: Findings, summary: Summary) -> Page:
         *([_effects(findings, summary)] if validation["predicts"] else []),
         _accuracy(findings, summary),
         _ranking(summary),
-        _comparison(summary, measure),
+        _comparison(summary, measure(validation)),
     ]
     title = f"What sets {', '.join(summary['targets'][:4])}"
     return Page(title, answer(summary), sections, figures, findings.problem.warnings)
@@ -88,7 +87,7 @@ def _scatter(findings: Findings, j: int) -> Chart:
 def _accuracy(findings: Findings, summary: Summary) -> Section:
     validation, held_out = summary["validation"], findings.validation
     scheme = (
-        f"The later half of the table was predicted in {validation['folds']} stretches of time, each from earlier rows only"
+        f"The later half of the table was predicted in {validation['folds']} stretches, each from earlier rows only"
         if validation["scheme"] == "time"
         else f"The table was cut into {validation['folds']} folds, and each was predicted from the others"
     )
@@ -144,7 +143,8 @@ def _ranking(summary: Summary) -> Section:
         "Each parameter alone",
         [
             "MIC measures a relation of any shape, from 0 to 1. Unrelated columns of this table reach "
-            f"{chance} by chance: the noise floor, which is highest for what is the same throughout a heat. Taken alone, a parameter can score high only because it follows "
+            f"{chance} by chance: the noise floor, which is highest for what is the same throughout a heat. "
+            "Taken alone, a parameter can score high only because it follows "
             "the grade, or low because the grade hides it.",
             Panels([bars, against]),
             Grid(header, cells),
@@ -152,21 +152,26 @@ def _ranking(summary: Summary) -> Section:
     )
 
 
-def _comparison(summary: Summary, measure: str) -> Section:
+def _comparison(summary: Summary, error: str) -> Section:
     relative, comparison = summary["validation"]["mre"] is not None, summary["comparison"]
     sweep = Chart(
         "Error against threshold",
         x="least MIC or Pearson's r of a kept parameter",
-        y=with_unit(measure.lower(), "%" * relative),
+        y=with_unit(error.lower(), "%" * relative),
         caption="Labels count the parameters kept. These errors chose the threshold, so only their shape matters.",
     )
     for name, label, side in [(training.MIC, "MIC", "top"), (training.PEARSON, "Pearson", "bottom")]:
         steps = [step for step in summary["thresholds"] if step["measure"] == name]
         x, y, text = ([step[key] for step in steps] for key in ("threshold", "inner_error", "inputs"))
-        style = {"mode": "lines+markers+text", "text": text, "textposition": f"{side} center", "cliponaxis": False}
+        style: Summary = {
+            "mode": "lines+markers+text",
+            "text": text,
+            "textposition": f"{side} center",
+            "cliponaxis": False,
+        }
         sweep.line(x, np.array(y) * (100 if relative else 1), label, BLUE if name == training.MIC else ORANGE, **style)
     rows = [[entry["label"], entry["inputs"], overall(entry), *entry["mae"].values()] for entry in comparison]
-    header = ["Method", "Parameters", measure, *(f"Error in {name}" for name in summary["targets"])]
+    header = ["Method", "Parameters", error, *(f"Error in {name}" for name in summary["targets"])]
     blend = [[entry["label"], *(percent(share, 0) for share in entry["share"].values())] for entry in summary["blend"]]
     return Section(
         "Against other methods",

@@ -64,13 +64,12 @@ class Search:
         return self._done[key]
 
     def tune(self, best: Trial) -> Trial:
-        """Walk downhill on the grid. A narrower kernel with a smaller C fits much alike, so that valley is a move too."""
-        for move in [(0, 1), (1, -1), (0, 1)]:
+        """Walk downhill on the grid. A narrower kernel with a smaller C fits much alike, so that is a move too."""
+        for across, up in [(0, 1), (1, -1), (0, 1)]:
             for sign in (1, -1):
                 start = best
-                while (place := (best.place[0] + sign * move[0], best.place[1] + sign * move[1])) and (
-                    place[0] in _WIDTHS and place[1] in _CS
-                ):
+                while best.place[0] + sign * across in _WIDTHS and best.place[1] + sign * up in _CS:
+                    place = best.place[0] + sign * across, best.place[1] + sign * up
                     nearby = self.trial(best.kernel, best.weights, place)
                     if nearby.error >= best.error * 0.999:
                         break

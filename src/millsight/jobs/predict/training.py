@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from millsight.jobs.predict import learners
+from millsight.jobs.predict.blending import choose_shares
 from millsight.jobs.predict.design import Design, TargetScale
 from millsight.jobs.predict.members import Ensemble, Member
 from millsight.jobs.predict.screening import Screen, screen
@@ -19,6 +20,8 @@ _FEW_COLUMNS = 48
 
 MEAN, GRADE_MEAN, ALL, PEARSON, EXPERT, MIC = "mean", "grade mean", "all", "pearson", "expert", "mic"
 TREES, MIC_LAPLACIAN, GAIN_LAPLACIAN, GAIN_RBF = "boosted trees", "mic laplacian", "gain laplacian", "gain rbf"
+# Shares before any evidence: trees err differently from kernels, so they count nearly as much as all kernels together.
+_PRIOR = {TREES: 0.4, MIC_LAPLACIAN: 0.2, GAIN_LAPLACIAN: 0.15, GAIN_RBF: 0.15, MIC: 0.05, ALL: 0.05, MEAN: 0.0}
 
 
 @dataclass
@@ -91,38 +94,29 @@ class _Trainer:
         trials = self._paper_trials()
         held_out, gains = self._tree_trials()
         gain = gains.mean(axis=0)
-        if not paper:
-            trials |= self._weighted_trials(gains)
-        rivals = [
-            MEAN,
-            *[GRADE_MEAN] * bool(self._levels().any()),
-            *(n for n in (ALL, PEARSON, EXPERT, MIC) if n in trials),
-        ]
-        rivals = [*rivals, TREES] if compare else []
+        means = [MEAN, GRADE_MEAN] if self._levels().any() else [MEAN]
+        rivals = [*means, *(name for name in (ALL, PEARSON, EXPERT, MIC) if name in trials), TREES] if compare else []
 
         fitting, reserve = self.sample, None
         if paper:
-            names, shares = [MIC], np.ones((1, self.z.shape[1]))
+            shares = {MIC: np.ones(self.z.shape[1])}
         else:
-            predictions = {name: trial.predicted for name, trial in trials.items() if name not in (PEARSON, EXPERT)}
-            predictions |= {TREES: held_out, MEAN: np.zeros_like(held_out)}
-            names = list(predictions)
-            costly = [names.index(name) for name in (ALL, MIC) if trials[name].weights.sum() > _FEW_COLUMNS]
-            shares = learners.choose_shares(list(predictions.values()), self.truth, costly)
+            trials |= self._weighted_trials(gains)
+            predictions = {name: trial.predicted for name, trial in trials.items() if name in _PRIOR}
+            costly = [name for name in (ALL, MIC) if trials[name].weights.sum() > _FEW_COLUMNS]
+            shares = _blend(predictions | {TREES: held_out, MEAN: np.zeros_like(held_out)}, self.truth, costly)
             if len(fitting.y) >= _LARGE and (splits := fitting.splits(10, self.seed)):
                 fitting, reserve = fitting.take(splits[-1].train), fitting.take(splits[-1].test)
-        wanted = [name for name, share in zip(names, shares) if share.any() or (reserve and name in (TREES, MEAN))]
-        members = {name: self._fit(name, trials, gain, fitting) for name in dict.fromkeys([*wanted, *rivals])}
+                shares.setdefault(TREES, np.zeros(0))
+        members = {name: self._fit(name, trials, gain, fitting) for name in dict.fromkeys([*shares, *rivals])}
         if reserve:
-            names, answers = wanted, [members[name].predict(reserve.values) for name in wanted]
-            shares = learners.choose_shares(answers, self.scale.forward(reserve.y), [])
+            answers = {name: members[name].predict(reserve.values) for name in shares}
+            shares = _blend(answers, self.scale.forward(reserve.y), [])
 
-        used = shares.any(axis=1)
-        ensemble = Ensemble([members[name] for name in np.array(names)[used]], shares[used], self.scale)
-        by_input = np.bincount(self.design.source, gain)
-        return Trained(
-            ensemble, {name: members[name] for name in rivals}, self.screen, self.design, by_input, self.sweeps
-        )
+        ensemble = Ensemble([members[name] for name in shares], np.array(list(shares.values())), self.scale)
+        compared = {name: members[name] for name in rivals}
+        by_input = np.bincount(self.design.source, gain).astype(float)
+        return Trained(ensemble, compared, self.screen, self.design, by_input, self.sweeps)
 
     def _paper_trials(self) -> dict[str, Trial]:
         """Plain RBF machines on all inputs, and on those that MIC, Pearson or the expert keeps."""
@@ -138,14 +132,18 @@ class _Trainer:
             self.sweeps[name] = {t: (int(subsets[t].sum()), trial.error) for t, trial in sweep.items()}
             trials[name] = search.tune(min(sweep.values(), key=lambda trial: trial.error))
         if self.sample.expert.any():
-            trials[EXPERT] = search.tune(search.trial("rbf", 1.0 * self.sample.expert[source], trials[MIC].place))
+            trials[EXPERT] = search.tune(
+                search.trial("rbf", self.sample.expert[source].astype(float), trials[MIC].place)
+            )
         return trials
 
     def _tree_trials(self) -> tuple[Floats, Floats]:
         """Held-out predictions of small boosters, and the gain of each column in each split."""
         values = self.small.values
+        rounds = 60 if values.size > 20_000 else 150
         fits = [
-            learners.fit_trees(TREES, self.design, values[s.train], self.z[s.train], 60, self.seed) for s in self.splits
+            learners.fit_trees(TREES, self.design, values[s.train], self.z[s.train], rounds, self.seed)
+            for s in self.splits
         ]
         predicted = [member.predict(values[split.test]) for (member, _), split in zip(fits, self.splits)]
         return np.vstack(predicted), np.array([gain for _, gain in fits])
@@ -183,6 +181,14 @@ class _Trainer:
 
     def _levels(self) -> Floats:
         return 1.0 * (self.design.source == self.sample.grade)
+
+
+def _blend(predictions: dict[str, Floats], z: Floats, costly: list[str]) -> dict[str, Floats]:
+    """The members that earn a share, with their share of each target."""
+    names = list(predictions)
+    prior = np.array([_PRIOR[name] for name in names])
+    shares = choose_shares(np.array(list(predictions.values())), z, prior, np.isin(names, costly))
+    return {name: share for name, share in zip(names, shares) if share.any()}
 
 
 def _strongest(weights: Floats, count: int) -> Floats:

@@ -21,23 +21,27 @@ def answer(summary: dict[str, Any]) -> list[str]:
     leading = [feature["name"] for feature in summary["features"] if feature["importance"]][:5]
     sentences = [f"The parameters that matter most are {listing(leading)}."] if leading else []
     sentences.append(
-        f"On rows it had not seen, the model's {overall(validation, named=True)}, against {overall(baseline)} for {yardstick}."
+        f"On rows it had not seen, the model's {measure(validation).lower()} was {overall(validation)}, "
+        f"against {overall(baseline)} for {yardstick}."
     )
     for name, target in targets.items():
-        unit, error = target["unit"], number(target["mae"], 2, target["unit"])
+        error, reach = (number(target[key], 2, target["unit"]) for key in ("mae", "half_width"))
         if not target["predicts"]:
             sentences.append(f"Nothing predicts {name}: the model is no better than its mean.")
         elif not target["beats_baseline"] and baseline["name"] == training.GRADE_MEAN:
             sentences.append(f"{name} is off by {error} on average, no better than the grade alone predicts it.")
         else:
             sentences.append(
-                f"{name} is off by {error} on average; its 90% interval, about ±{number(target['half_width'], 2, unit)}, "
+                f"{name} is off by {error} on average; its 90% interval, about ±{reach}, "
                 f"held {percent(target['coverage'], 0)} of the measurements."
             )
     return sentences
 
 
-def overall(errors: dict[str, Any], named: bool = False) -> str:
-    if errors["mre"] is None:
-        return "scaled error was " * named + number(errors["scaled_error"])
-    return "mean relative error was " * named + percent(errors["mre"], 2)
+def measure(errors: dict[str, Any]) -> str:
+    """The name of the error that `overall` gives."""
+    return "Scaled error" if errors["mre"] is None else "Mean relative error"
+
+
+def overall(errors: dict[str, Any]) -> str:
+    return number(errors["scaled_error"]) if errors["mre"] is None else percent(errors["mre"], 2)

@@ -65,7 +65,7 @@ def spelled_out(function: Callable[..., Any]) -> tuple[inspect.Signature, str]:
     if parameters[-1].kind is inspect.Parameter.VAR_KEYWORD:
         (options,) = get_args(parameters.pop().annotation)
         for owner in dict.fromkeys([options, ReadOptions]):
-            doc += inspect.cleandoc(owner.__doc__).split("----------")[1]
+            doc += inspect.cleandoc(owner.__doc__ or "").split("----------")[1]
         own_first = sorted(options.__annotations__.items(), key=lambda item: item[0] in ReadOptions.__annotations__)
         parameters += [
             inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=_DEFAULTS.get(name), annotation=annotation)

@@ -117,5 +117,5 @@ def start_run(job: str, options: Mapping[str, Any]) -> Iterator[Run]:
         raise InputError(f"--seed must be a whole number from 0 to {2**31 - 1}, not {seed!r}.")
     if jobs is not None and not (isinstance(jobs, Integral) and (int(jobs) > 0 or jobs == -1)):
         raise InputError(f"--jobs must be 1 or more, not {jobs!r}. Leave it out to use every core.")
-    with thread_limit(jobs), announcing_compilation(), workers(options["cluster"]) as spread:
+    with thread_limit(options["jobs"]), announcing_compilation(), workers(options["cluster"]) as spread:
         yield Run(job, options, spread)
