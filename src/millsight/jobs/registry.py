@@ -15,7 +15,7 @@ def load(path: str | PathLike[str]) -> "Model":
     """Open the ``model.millsight`` that a job wrote. Its `score` method applies it to a file or a frame."""
     from millsight.modelfile.archive import read_archive
 
-    return read_archive(path, str(path), _model_class)
+    return read_archive(path, str(path), _model_class, lambda model: model.try_out())
 
 
 def _model_class(job: str) -> "type[Model]":

@@ -48,8 +48,11 @@ def write_archive(file: File, kind: str, content: object, compress: bool = True)
         put(_MANIFEST, json.dumps(manifest, ensure_ascii=False).encode(errors="replace"))
 
 
-def read_archive(file: File, name: str, class_of: Callable[[str], type[T]]) -> T:
-    """Build the class that `class_of` gives for the archive's kind. `name` stands for the file in messages."""
+def read_archive(file: File, name: str, class_of: Callable[[str], type[T]], try_out: Callable[[T], object] = id) -> T:
+    """Build the class that `class_of` gives for the archive's kind. `name` stands for the file in messages.
+
+    If `try_out` fails on what was built, the file counts as damaged.
+    """
     try:
         with zipfile.ZipFile(file) as archive:
             unpacked = sum(entry.file_size for entry in archive.filelist)
@@ -67,7 +70,9 @@ def read_archive(file: File, name: str, class_of: Callable[[str], type[T]]) -> T
                 unread.remove(entry)  # an array named many times would multiply the memory
                 return _read_array(archive.read(entry), annotation)
 
-            return msgspec.convert(manifest["content"], class_of(manifest["kind"]), dec_hook=fetch)
+            content = msgspec.convert(manifest["content"], class_of(manifest["kind"]), dec_hook=fetch)
+            try_out(content)
+            return content
     except InputError:
         raise
     except (FileNotFoundError, IsADirectoryError, PermissionError) as error:

@@ -108,6 +108,11 @@ class Model(ABC):
         if importance[np.isin(self.encoder.names, absent)].sum() > MOST_ABSENT * importance.sum():
             raise InputError(f"{source} lacks {listing(absent)}, which the model needs. {hint}".strip())
 
+    def try_out(self) -> None:
+        """Score a made-up row, which shows whether the parts of a loaded model fit together."""
+        with np.errstate(all="ignore"):
+            self.score_rows(Rows(np.zeros((1, len(self.encoder.inputs))), np.zeros(1)), self.new_state())
+
     def save(self, path: str | PathLike[str]) -> None:
         with replacing(Path(path)) as draft:
             write_archive(draft, self.job, self)
