@@ -28,7 +28,7 @@ def meaning(statistic: str) -> str:
 
 def overview(check: Check) -> Chart:
     envelope = check.envelope
-    caption = "The largest statistic of each row, over its limit. Above 1 is an alarm; events are marked and shaded. Drag to zoom."
+    caption = "Each row's largest statistic, over its limit. Above 1 is an alarm; events are marked. Drag to zoom."
     if envelope.size > 1:
         caption += f" Each point is the highest of {envelope.size:,} rows, so no alarm is hidden."
     chart = _control_chart(Chart("Alarms and events", y="statistic / limit", caption=caption), check, 0, 1.0)

@@ -62,9 +62,9 @@ def _least_limits(projection: Projection, moments: Moments, typical: Floats, smo
     sizes = np.where(np.array(projection.names) == "Q", 0, projection.sizes)
     freedom = np.maximum(sizes, 1) * (2 - smoothing) / smoothing
     least = np.maximum(sizes * special.chdtri(freedom, rate) / freedom, EXACT)
-    independent = moments.independent_rows(projection.levels.weights)
+    independent = moments.independent_rows(projection.levels.weights)  # about 2 too many, as the mean was fitted
     for statistic in np.unique(projection.levels.groups):
-        fewest = max(independent[projection.levels.groups == statistic].min(), 6)
+        fewest = max(independent[projection.levels.groups == statistic].min() - 2, 5)
         if sizes[statistic] and fewest < _FEW:
             swing = special.stdtrit(fewest - 1, rate / 2) ** 2
             least[statistic] = max(least[statistic], typical[statistic] + swing)
