@@ -48,6 +48,10 @@ class Course:
         kept = self.history.rows.get(row)
         return self.ledger.waiting.get(row, {}).get(target) if kept is None else kept.measured[target]
 
+    def fate_of(self, row: str) -> str:
+        """What has become of the measurements of a row."""
+        return "joined" if row in self.history.rows else "waiting" if row in self.ledger.waiting else "dropped"
+
     def _score(self, step: Step) -> list[Kept]:
         model, ledger, width = self.model, self.ledger, len(self.model.encoder.inputs)
         cells = np.frombuffer(b"".join([row.cells for row in step.rows]), "<f8").reshape(len(step.rows), -1)

@@ -10,7 +10,7 @@ from zlib import crc32
 
 import msgspec
 
-from millsight.errors import did_you_mean, listing
+from millsight.errors import InputError, did_you_mean, listing
 from millsight.jobs.shared.model import Model
 from millsight.live.course import Course, Step
 from millsight.live.history import History, Kept
@@ -74,8 +74,7 @@ class Stream:
             if new:
                 self._commit(Step(time.time(), measurements=[(*key, value) for key, value in new.items()]))
             self.traffic["repeated"] += len(measurements) - len(new)
-            rows = course.history.rows
-            answers = [{"id": one.id, "status": "joined" if str(one.id) in rows else "waiting"} for one in measurements]
+            answers = [{"id": one.id, "status": course.fate_of(str(one.id))} for one in measurements]
         return msgspec.json.encode({"measurements": answers})
 
     def note_refusal(self, refusal: Refusal) -> None:
@@ -140,14 +139,21 @@ class Stream:
         if saved_ledger is not None:
             ledger = msgspec.msgpack.decode(saved_ledger, type=Ledger)
         if saved_state is not None:
-            label, kind = f"The state of {self.name!r} in {self.store.folder}", type(state)
-            state = read_archive(io.BytesIO(saved_state), label, lambda _: kind)
+            state = _read_state(saved_state, type(state))
         course = Course(self.model, self.traits, state, ledger, History(self.store.history(self.name), ledger.rows))
         self._backlog = 0
         for saved_step in self.store.journal(self.name):
             course.advance(step := msgspec.msgpack.decode(saved_step, type=Step))
             self._backlog += _length(step)
         return course
+
+
+def _read_state(saved: bytes, kind: type) -> Any:
+    """The archive's own refusals speak of model files, so only their cause is passed on."""
+    try:
+        return read_archive(io.BytesIO(saved), "a snapshot", lambda _: kind)
+    except InputError as error:
+        raise ValueError(error.__cause__ or error) from error
 
 
 def _length(step: Step) -> int:

@@ -1,0 +1,126 @@
+"""Small models, their rows as JSON, and a real service on loopback."""
+
+import json
+import os
+import re
+import subprocess
+import sys
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+import httpx
+import polars as pl
+import polars.testing
+
+import millsight
+from millsight.simulation.coils import simulate_coils
+from millsight.simulation.drives import LABEL, drives
+from millsight.simulation.furnace import Fault, furnace
+from millsight.simulation.stand import DELAY, TARGET, stand
+
+FAULT = Fault("offset", zone=3, row=200, size=10, end=300)
+PROPERTIES = ["yield [MPa]", "tensile [MPa]"]
+
+
+@dataclass
+class Line:
+    """A saved model, and rows that it has not seen."""
+
+    path: Path
+    frame: pl.DataFrame
+
+    def rows(self, without=()):
+        return rows_of(self.frame.drop(without))
+
+    def scores(self, without=()):
+        return millsight.load(self.path).score(self.frame.drop(without))
+
+
+def train(name, folder, known=600, **options):
+    if name == "furnace":
+        result, later = millsight.monitor(furnace(2000)), furnace(600, seed=3, faults=(FAULT,), day=7)
+    elif name == "gauge":
+        rows = stand(1200)
+        result, later = (
+            millsight.track(rows[600 - known : 600], **{"target": TARGET, "delay": DELAY, **options}),
+            rows[600:],
+        )
+    elif name == "coils":
+        rows = simulate_coils(260).frame.select("coil", "grade", "C [%]", "Mn [%]", "thickness [mm]", *PROPERTIES)
+        result, later = millsight.predict(rows[:160], target=PROPERTIES), rows[160:]
+    else:
+        result, later = millsight.diagnose(drives(160), label=LABEL), drives(60, seed=1).drop(LABEL)
+    result.model.save(path := Path(folder) / f"{name}.millsight")
+    return Line(path, later)
+
+
+def rows_of(frame):
+    plain = json.loads(frame.with_columns(pl.col(pl.Datetime).dt.to_string("iso:strict")).write_json())
+    return [{"id": f"r{number}", "values": values} for number, values in enumerate(plain)]
+
+
+def assert_same(results, expected):
+    """`results` hold every column of `score` but the IDs and times that it copies."""
+    expected = expected.drop("time", "coil", "work order", "grade", strict=False)
+    found = pl.DataFrame(results, infer_schema_length=None).drop("id", "time").cast(expected.schema)
+    polars.testing.assert_frame_equal(found, expected, rel_tol=1e-9, abs_tol=1e-12)
+
+
+def wait_until(condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "waited in vain"
+        time.sleep(0.02)
+    return value
+
+
+class Calls:
+    """The service's routes, through any httpx client."""
+
+    def __init__(self, http):
+        self.http = http
+
+    def send(self, name, rows):
+        return self.http.post(f"/models/{name}/score", json={"rows": rows})
+
+    def score(self, name, rows):
+        response = self.send(name, rows)
+        assert response.status_code == 200, response.text
+        return response.json()["results"]
+
+    def measure(self, name, measurements):
+        return self.http.post(f"/models/{name}/measurements", json={"measurements": measurements})
+
+    def status(self, name):
+        return self.http.get(f"/models/{name}").json()
+
+    def events(self, name):
+        return self.http.get(f"/models/{name}/events").json()["events"]
+
+
+class Service(Calls):
+    """``millsight serve`` in a process of its own, on a free port."""
+
+    def __init__(self, paths, state, *options, token=""):
+        models = [f"{name}={path}" for name, path in paths.items()]
+        command = [sys.executable, "-m", "millsight", "serve", *models, "--state", state, *options]
+        command += [] if "--port" in options else ["--port", "0"]
+        self.log = Path(f"{state}.log")
+        with self.log.open("w") as log:
+            self.process = subprocess.Popen(command, stderr=log, env=os.environ | {"MILLSIGHT_TOKEN": token})
+        try:
+            self.url = wait_until(self._address, 300)[0]
+        except BaseException:
+            self.process.kill()
+            raise
+        headers = {"Authorization": f"Bearer {token}".encode()} if token else {}
+        super().__init__(httpx.Client(base_url=self.url, headers=headers, timeout=60, trust_env=False))
+
+    def kill(self):
+        self.process.kill()
+        self.process.wait()
+
+    def _address(self):
+        assert self.process.poll() is None, self.log.read_text()
+        return re.search(r"http://127.0.0.1:\d+", self.log.read_text())

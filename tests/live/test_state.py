@@ -1,0 +1,95 @@
+import json
+import shutil
+import sqlite3
+from contextlib import closing
+
+import pytest
+
+from millsight import InputError
+from millsight.live import history, store, stream
+from tests.live.release import RELEASED
+from tests.live.rig import assert_same
+
+
+def query(folder, statement):
+    with closing(sqlite3.connect(folder / store.FILE, isolation_level=None)) as database:
+        return database.execute(statement).fetchall()
+
+
+@pytest.mark.parametrize("name", ["furnace", "gauge", "coils"])
+def test_a_copy_taken_at_any_moment_carries_on_alike(opened, line, name, tmp_path, monkeypatch):
+    monkeypatch.setattr(stream, "_JOURNAL_ROWS", 50)
+    rows, paths, results = line(name).rows()[:260], {name: line(name).path}, []
+    with opened(**paths) as calls:
+        for start in range(0, 260, 20):
+            shutil.copytree(tmp_path / "state", tmp_path / f"at{start}")
+            results += calls.score(name, rows[start : start + 20])
+        errors = calls.status(name)["errors"]
+    for start in (0, 40, 60, 220):
+        with opened(f"at{start}", **paths) as calls:
+            assert calls.status(name)["rows"] == min(start, len(rows))
+            assert [one for at in range(0, 260, 20) for one in calls.score(name, rows[at : at + 20])] == results
+            assert calls.status(name)["errors"] == errors
+
+
+def test_stored_history_is_bounded(opened, line, tmp_path, monkeypatch):
+    monkeypatch.setattr(stream, "_JOURNAL_ROWS", 50)
+    monkeypatch.setattr(history, "REMEMBERED", 100)
+    rows = line("furnace").rows()
+    with opened(furnace=line("furnace").path) as calls:
+        for start in range(0, len(rows), 40):
+            calls.score("furnace", rows[start : start + 40])
+    assert query(tmp_path / "state", "SELECT rows_then FROM history") == [(520,), (560,), (600,)]
+    assert query(tmp_path / "state", "SELECT * FROM journal") == []
+    with opened(furnace=line("furnace").path) as calls:
+        assert list(calls.streams["furnace"].course.history.rows) == [row["id"] for row in rows[-100:]]
+
+
+def test_a_full_disk_refuses_the_request_and_leaves_no_trace(api, line):
+    calls, rows = api("gauge"), line("gauge").rows()
+    first = calls.score("gauge", rows[:20])
+    database = calls.streams["gauge"].store._db
+    database.execute("PRAGMA max_page_count = 1")
+    response = calls.send("gauge", rows[100:])
+    assert response.status_code == 503 and "full" in response.text and calls.status("gauge")["rows"] == 20
+    database.execute("PRAGMA max_page_count = 1000000")
+    assert_same(first + calls.score("gauge", rows[20:]), line("gauge").scores())
+
+
+def test_a_folder_serves_one_service_and_a_name_one_model(opened, line):
+    with opened(a=line("furnace").path), pytest.raises(InputError, match="Another service"), opened():
+        pass
+    with pytest.raises(InputError, match="belongs to a different model"), opened(a=line("gauge").path):
+        pass
+    with opened(a=line("furnace").path, b=line("gauge").path) as calls:
+        assert calls.status("b")["rows"] == 0
+
+
+@pytest.mark.parametrize(
+    ("statement", "words"),
+    [
+        (f"PRAGMA user_version = {store.FORMAT + 1}", "Upgrade millsight"),
+        ("UPDATE snapshots SET ledger = x'00'", "Cannot use the state"),
+        ("UPDATE snapshots SET state = x'00'", "Cannot use the state"),
+        ("DROP TABLE history", "Cannot use the state"),
+    ],
+)
+def test_newer_or_damaged_state_is_refused(opened, line, tmp_path, statement, words):
+    with opened(a=line("furnace").path) as calls:
+        calls.score("a", line("furnace").rows()[:1])
+    query(tmp_path / "state", statement)
+    with pytest.raises(InputError, match=words), opened(a=line("furnace").path):
+        pass
+
+
+@pytest.mark.parametrize("released", range(1, store.FORMAT + 1))
+def test_released_state_still_carries_on(opened, tmp_path, released):
+    shutil.unpack_archive(RELEASED / f"format-{released}.zip", tmp_path)
+    expected = json.loads((tmp_path / "expected.json").read_text(encoding="utf-8"))
+    with opened(**{path.stem: path for path in tmp_path.glob("*.millsight")}) as calls:
+        for request in expected["requests"]:
+            answer = calls.http.post(request["path"], json=request["body"]).json()
+            for key, items in request["answer"].items():
+                assert answer[key] == [pytest.approx(item) for item in items]
+        for name, counts in expected["counts"].items():
+            assert [calls.status(name)[key] for key in ("rows", "measurements", "events")] == counts
