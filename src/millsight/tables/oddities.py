@@ -20,13 +20,13 @@ def plausible_range(values: np.ndarray) -> tuple[float, float]:
     values = np.asarray(values, dtype=np.float64)
     values = values[np.isfinite(values)]
     sample = values if len(values) <= _SAMPLE else np.random.default_rng(0).choice(values, _SAMPLE)
-    sample = sample[~_is_mark(sample)]
+    sample = sample[~is_mark(sample)]
     if len(sample) < 5:
         return -np.inf, np.inf
     low, high = _middle(sample)
     varied = len(np.unique(sample)) >= 8
     rest = values[(values < low) | (values > high)]
-    marks, rest = rest[_is_mark(rest)], rest[~_is_mark(rest)]
+    marks, rest = rest[is_mark(rest)], rest[~is_mark(rest)]
     while True:
         floor, ceiling = _fences(low, high, varied)
         joins = (rest >= floor) & (rest <= ceiling)
@@ -41,7 +41,7 @@ def plausible_range(values: np.ndarray) -> tuple[float, float]:
     return float(floor), float(ceiling)
 
 
-def _is_mark(values: np.ndarray) -> np.ndarray:
+def is_mark(values: np.ndarray) -> np.ndarray:
     """Whether each value is one that loggers write for "no reading"."""
     return np.isin(np.abs(values), _MARKS) | (np.abs(values) >= 1e30)
 
