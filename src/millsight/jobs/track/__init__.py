@@ -36,7 +36,7 @@ def track(
         "cause" if a measurement stands on the row that it describes; "arrival" if on the row when it became known.
     warmup
         Number of first rows that choose the settings and get no prediction. By default a quarter of the rows, or
-        fewer if they hold 2,000 measurements.
+        fewer if they hold 20,000 measurements.
     time
         Column of times. By default, the first date or time column.
     """

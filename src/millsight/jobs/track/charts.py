@@ -72,7 +72,8 @@ def rolling_chart(series: Series, label: str) -> Chart:
 def regime_chart(series: Series, regimes: list[dict[str, Any]]) -> Chart:
     labels = series.columns["regime"]
     rows = _thinned(np.arange(len(labels)))
-    chart = series.chart("Which regime was active", "regime", "Regimes are numbered as they appear.", height=280)
+    caption = "A regime is a cluster of similar inputs, with its own model. They are numbered as they appear."
+    chart = series.chart("Which regime was active", "regime", caption, height=280)
     chart.points(series.axis[rows], labels[rows], "active", BLUE, size=4)
     new = np.array([regime["regime"] for regime in regimes if regime["new"]], np.int64)
     if len(new):

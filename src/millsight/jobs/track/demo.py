@@ -1,6 +1,7 @@
 """The finishing stand of the demo."""
 
 from pathlib import Path
+from typing import Any
 
 from millsight.jobs.shared.demo import Demo
 from millsight.simulation.stand import DELAY, TARGET, stand
@@ -16,8 +17,11 @@ def prepare(data: Path) -> Demo:
     return Demo(
         [data / "stand.csv", "--target", TARGET, "--delay", str(DELAY)],
         f"The gauge reads {DELAY} rows late. The rolls wear, warm up and are changed, and a new product comes in the "
-        "second half. The sensor should find a new regime, and halve the error of holding the last reading.",
-        lambda result: (
-            result["regimes_founded"] > 0 and result["validation"]["rmse"] < result["validation"]["rmse_last_value"] / 2
-        ),
+        "second half. The sensor should halve the error of the last reading, and that of a model that stops learning.",
+        _halves_both,
     )
+
+
+def _halves_both(result: dict[str, Any]) -> bool:
+    errors = result["validation"]
+    return errors["rmse"] < min(errors["rmse_last_value"], errors["rmse_frozen"]) / 2

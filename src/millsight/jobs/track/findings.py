@@ -8,15 +8,19 @@ import numpy as np
 from millsight.jobs.track.replay import Replay
 from millsight.methods.arrays import Floats, Ints
 from millsight.methods.sensing.inputs import robust_scale
-from millsight.methods.sensing.warmup import BUDGET, Settings
+from millsight.methods.sensing.warmup import BUDGET, Settings, WarmUp
 
-_STRETCHES = 20
 _MOST_REGIMES = 200
 
 
 def rms(errors: Floats) -> float:
     """NaN if there are none."""
-    return float(np.sqrt(np.mean(np.clip(errors, -1e100, 1e100) ** 2))) if len(errors) else np.nan
+    return float(np.sqrt(np.mean(errors**2))) if len(errors) else np.nan
+
+
+def _finite(values: Floats) -> Floats:
+    """Loggers write the largest float for "no reading", and its square would overflow."""
+    return np.clip(values, -1e100, 1e100)
 
 
 @dataclass
@@ -31,8 +35,9 @@ class Judged:
     def of(cls, replay: Replay, target: str, truth: Floats, last_known: Floats) -> "Judged":
         rows = np.flatnonzero(~np.isnan(truth))
         predicted, low, high = (replay.columns[f"{target}_{end}"][rows] for end in ("pred", "low", "high"))
-        others = {"last_value": last_known, **replay.baselines}
-        errors = {"sensor": predicted - truth[rows]} | {name: (one - truth)[rows] for name, one in others.items()}
+        answers = {"sensor": predicted, "last_value": last_known[rows]}
+        answers |= {name: one[rows] for name, one in replay.baselines.items()}
+        errors = {name: _finite(one) - _finite(truth[rows]) for name, one in answers.items()}
         return cls(rows, errors, float(np.mean((low <= truth[rows]) & (truth[rows] <= high))))
 
     def validation(self, doubted: Ints) -> dict[str, Any]:
@@ -41,21 +46,16 @@ class Judged:
             suffix = "" if name == "sensor" else f"_{name}"
             found |= {f"rmse{suffix}": rms(errors), f"mae{suffix}": float(np.abs(errors).mean())}
         trusted = ~np.isin(self.rows, doubted)
-        found |= {"doubted": int((~trusted).sum()), "rmse_trusted": rms(self.errors["sensor"][trusted])}
-        return found | {"stretches_won": self._stretches_won()}
-
-    def _stretches_won(self) -> float:
-        """The share of equal stretches of the replay in which the sensor beat the last measurement."""
-        stretches = np.array_split(np.arange(len(self.rows)), min(_STRETCHES, len(self.rows)))
-        own, held = self.errors["sensor"], self.errors["last_value"]
-        return float(np.mean([rms(own[part]) < rms(held[part]) for part in stretches]))
+        return found | {"doubted": int((~trusted).sum()), "rmse_trusted": rms(self.errors["sensor"][trusted])}
 
 
-def regimes(replay: Replay, judged: Judged, tags: Floats, names: list[str], warmup: int) -> list[dict[str, Any]]:
-    """The regimes that held the most rows, in their order of appearance, each with the tags that mark it out."""
+def regimes(
+    replay: Replay, judged: Judged, tags: Floats, early: WarmUp, names: list[str], warmup: int
+) -> list[dict[str, Any]]:
+    """The regimes that held the most rows, in their order of appearance, each with its least usual tags."""
     labels = replay.columns["regime"]
     numbers, firsts, counts = np.unique(labels, return_index=True, return_counts=True)
-    centres, spreads = robust_scale(tags[:: 1 + len(tags) // 10_000])
+    centres, spreads = early.tag_scale
     found = []
     for index in np.sort(np.argsort(-counts, kind="stable")[:_MOST_REGIMES]):
         rows = np.flatnonzero(labels == numbers[index])

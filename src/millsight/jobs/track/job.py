@@ -58,7 +58,7 @@ def run_track(
         "warmup": {"rows": warmup, "measurements": len(known.at), "regimes": replayed.first_regimes},
         "validation": judged.validation(replayed.doubted - warmup),
         "settings": findings.chosen(settings, names, state.sensor.blend.shares()),
-        "regimes": findings.regimes(replayed, judged, tags.of(rows.values[warmup:]), names, warmup),
+        "regimes": findings.regimes(replayed, judged, tags.of(rows.values[warmup:]), early, names, warmup),
         "regimes_founded": int(state.sensor.clusters.founded[0]) - replayed.first_regimes,
     }
     if gaps := int(np.count_nonzero(replayed.columns["missing_inputs"])):

@@ -44,11 +44,11 @@ def replay(model: TrackModel, state: Stream, rows: Rows, warmup: int) -> Replay:
 
 
 def _baselines(frozen: Sensor, trace: Trace, block: slice) -> dict[str, Floats]:
-    """Each is held within the same bounds as the sensor."""
+    """Each is held within the same bounds as the sensor, and shares its offset."""
     unchanged, weighted = frozen_answers(frozen, trace.scaled[block], trace.features[block])
     answers = {"frozen": unchanged, "global": trace.kernel_answers[1, block], "weighted": weighted}
-    low, high = trace.linear_answers[1:, block]
-    return {name: frozen.in_units(np.clip(values, low, high)) for name, values in answers.items()}
+    low, high, offset = trace.linear_answers[1:, block]
+    return {name: frozen.in_units(np.clip(values, low, high) + offset) for name, values in answers.items()}
 
 
 def _part(rows: Rows, block: slice) -> Rows:

@@ -41,7 +41,7 @@ def _answer(found: dict[str, Any]) -> list[str]:
     own, held = validation["rmse"], validation["rmse_last_value"]
     against = f"{percent(1 - own / held, 0)} less than" if own < 0.995 * held else "no less than"
     return [
-        f"{found['target']} is predicted {found['delay']} before it is known, with an error (RMSE) of "
+        f"{found['target']!r} is predicted {found['delay']} before it is known, with an error (RMSE) of "
         f"{number(own, unit=unit)}.",
         f"That is {against} the {number(held, unit=unit)} of holding the last measurement.",
         f"The 90% intervals held {percent(validation['coverage'])} of the {counted(validation['rows'], 'measurement')} "
@@ -76,10 +76,8 @@ def _comparison(found: dict[str, Any]) -> Grid:
     for key, (name, meaning, _) in METHODS.items():
         suffix = "" if key == "sensor" else f"_{key}"
         rows.append([name, validation[f"rmse{suffix}"], validation[f"mae{suffix}"], meaning])
-    header = ["Method", with_unit("RMSE", found["unit"]), with_unit("Mean error", found["unit"]), "What it is"]
-    won = percent(validation["stretches_won"], 0)
-    caption = f"All on the same rows. The sensor beat the last measurement in {won} of equal stretches of the file."
-    return Grid(header, rows, caption, strong=[0])
+    header = ["Method", with_unit("RMSE", found["unit"]), with_unit("Mean absolute error", found["unit"]), "What it is"]
+    return Grid(header, rows, "Errors on the same rows", strong=[0])
 
 
 def _regimes(found: dict[str, Any]) -> Grid:
@@ -94,9 +92,7 @@ def _regimes(found: dict[str, Any]) -> Grid:
         for regime in sorted(found["regimes"], key=lambda regime: -regime["rows"])
     ]
     header = ["Regime", "First seen", "Rows", with_unit("RMSE", found["unit"]), "What marks it out"]
-    return Grid(
-        header, rows, "The busiest first. A regime is a cluster of similar inputs, with its own model.", shown=8
-    )
+    return Grid(header, rows, "Regimes, the busiest first", shown=8)
 
 
 def _settings(found: dict[str, Any]) -> Grid:

@@ -14,7 +14,7 @@ from millsight.methods.sensing.awaited import Arrivals, Awaited
 
 MOST_UNDER_WAY = 100_000  # rows between a row and its measurement
 FEWEST_MEASUREMENTS = 12
-_WANTED, _PLENTY = 40, 2000  # measurements in a default warm-up
+_WANTED, _PLENTY = 40, 20_000  # measurements in a default warm-up
 _LEAST_REMEMBERED = 4096  # rows that can still take a measurement
 _SECONDS = {"ms": 1e-3, "s": 1, "sec": 1, "second": 1, "min": 60, "minute": 60, "h": 3600, "hr": 3600, "hour": 3600}
 _SECONDS |= {"d": 86_400, "day": 86_400}
@@ -93,7 +93,7 @@ class Timeline:
 
         A coarse gauge repeats itself too, but then moves by its least step.
         """
-        steps = np.abs(np.diff(self.known_within(warmup).values))
+        steps = np.abs(np.diff(self.known_within(warmup).values / 2))  # halved, so that no step overflows
         moves = steps[steps > 0]
         held = 5 <= len(moves) <= len(steps) / 3 and np.median(moves) > 1.5 * moves.min()
         return replace(self, held=True) if held else self

@@ -8,6 +8,7 @@ import numpy as np
 from millsight.methods.arrays import Floats, Ints, expect_below, expect_shape, floats
 from millsight.methods.clustering.batch import PAPER_RULE, Rule, choose_centres, densities, paper_radius
 from millsight.methods.compiled import kernel, summing_kernel
+from millsight.methods.writable import Writable
 
 VACANT = -1
 _STRAYS = 32  # far samples remembered, among which a new centre may arise
@@ -22,7 +23,7 @@ def thinned(points: Floats) -> Floats:
 
 
 @dataclass
-class Centres:
+class Centres(Writable):
     """A fixed number of slots, each vacant or holding a cluster.
 
     A slot is reused when its cluster is retired or merged. A label never is: labels count the clusters ever founded.

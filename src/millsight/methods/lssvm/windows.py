@@ -12,6 +12,7 @@ import numpy as np
 
 from millsight.methods.arrays import Floats, Ints, expect_below, expect_shape
 from millsight.methods.compiled import kernel, summing_kernel
+from millsight.methods.writable import Writable
 
 AT, ROW, SLOT, LABEL = range(4)  # columns of `Lessons.places`
 _ONES, _TARGETS, _ALPHA, _SCRATCH = range(4)  # rows of `Windows.solved`: R⁻ᵀ1, R⁻ᵀy, then α with b after it
@@ -31,7 +32,7 @@ class Lessons(NamedTuple):
 
 
 @dataclass
-class Windows:
+class Windows(Writable):
     """A window for each cluster slot, and a last one, the global model, that is offered every sample.
 
     The kernel is ``linear * x·x' + radial * exp(-gamma * |x - x'|²)``. Once full, the global window
@@ -266,4 +267,4 @@ def _solve(count: int, factor: Floats, solved: Floats) -> None:
         row, known, total = factor[i, i + 1 :], alpha[i + 1 : count], 0.0
         for j in range(len(known)):
             total += row[j] * known[j]
-        alpha[i] = (targets[i] - bias * ones[i] - total) / factor[i, i]
+        alpha[i] = (targets[i] - bias * ones[i] - total) * (1 / factor[i, i])

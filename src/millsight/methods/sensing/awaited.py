@@ -10,7 +10,7 @@ from millsight.methods.arrays import Flags, Floats, Ints, expect_below, expect_s
 from millsight.methods.compiled import kernel
 
 _SEEN, _DUE, _EARLIEST, _WAITING = range(4)  # `Awaited.counts`
-_CLOCK, _SHIFT, _LATEST = range(3)  # `Awaited.marks`
+_CLOCK, _SHIFT, _LATEST, _REPEATS, _REPEAT_SHARE = range(5)  # `Awaited.marks`
 _TICK = 1e-6  # seconds since 1970 are no finer than this
 
 
@@ -37,13 +37,13 @@ class Awaited:
     values: Floats
     released: Flags
     counts: Ints  # rows seen; rows due; the earliest row that may have a value to release; values not yet released
-    marks: Floats  # the clock; what is added to times to keep it from going back; the last value released
+    marks: Floats  # the clock; what keeps it from going back; the last value; its repeats; the share of repeats
 
     def __post_init__(self) -> None:
         expect_shape(self.values, len(self.times))
         expect_shape(self.released, len(self.times))
         expect_shape(self.counts, 4)
-        expect_shape(self.marks, 3)
+        expect_shape(self.marks, 5)
         expect_below(self.counts, min(int(self.counts[_SEEN]) + 1, 2**62))
         waiting = np.count_nonzero(~np.isnan(self.values) & ~self.released)
         if self.times.ndim != 1 or not self.seen - self.counts[_DUE] <= len(self.times) > 0:
@@ -54,7 +54,7 @@ class Awaited:
     @classmethod
     def empty(cls, capacity: int, delay: float, on_arrival: bool = False, held: bool = False) -> "Awaited":
         ring = np.zeros(capacity), np.full(capacity, np.nan), np.zeros(capacity, bool)
-        return cls(float(delay), on_arrival, held, *ring, np.zeros(4, np.int64), np.array([np.nan, 0, np.nan]))
+        return cls(float(delay), on_arrival, held, *ring, np.zeros(4, np.int64), np.array([np.nan, 0, np.nan, 0, 0]))
 
     @property
     def seen(self) -> int:
@@ -113,10 +113,9 @@ def _run(
             if not (released[place] or math.isnan(values[place])):
                 released[place] = True
                 counts[_WAITING] -= 1
-                if not (held and values[place] == marks[_LATEST]):
+                if not _echo(values[place], held, marks):
                     at[count], rows[count], found[count] = index, earlier, values[place]
                     count += 1
-                marks[_LATEST] = values[place]
         place = row % capacity
         counts[_WAITING] -= not (released[place] or math.isnan(values[place]))  # pushed out before it was due
         measured = math.isfinite(value) and not on_arrival
@@ -125,6 +124,15 @@ def _run(
         counts[_SEEN] = row + 1
         counts[_DUE] = counts[_EARLIEST] = max(due, row + 1 - capacity)
     return count
+
+
+@kernel
+def _echo(value: float, held: bool, marks: Floats) -> bool:
+    """Whether a value only repeats the last: in a log that does so, or from a gauge that seldom does and has frozen."""
+    same = value == marks[_LATEST]
+    marks[_LATEST], marks[_REPEATS] = value, marks[_REPEATS] + 1 if same else 0.0
+    marks[_REPEAT_SHARE] += (same - marks[_REPEAT_SHARE]) / 1000
+    return same and (held or (marks[_REPEATS] >= 2 and marks[_REPEAT_SHARE] < 0.2))
 
 
 @kernel

@@ -54,8 +54,8 @@ class Blend:
         return weights / weights.sum()
 
     def run(self, kernel_answers: Floats, linear: Floats, first: int, lessons: Lessons) -> Floats:
-        """The predictions and their intervals' low and high ends, as three rows. `linear` comes with its bounds."""
-        out = np.empty(linear.shape)
+        """The predictions and their intervals' low and high ends, as three rows. `linear` is as `Anchored` gives it."""
+        out = np.empty((3, linear.shape[1]))
         taught = lessons.places, lessons.targets, lessons.weights
         state = self.errors, self.gaps, self.levels, self.issued
         _run(kernel_answers, linear, first, *taught, self.local_only, float(self.step), *state, out)
@@ -95,6 +95,7 @@ def _run(
         prediction, disagreement = (now[0], 0.0) if local_only else _combine(now, errors, gaps)
         half = levels[_STRETCH] * (levels[_ERROR] + disagreement)
         now[_PREDICTION], now[_HALF_WIDTH] = prediction, half
+        prediction += linear[3, row]
         out[0, row], out[1, row], out[2, row] = prediction, prediction - half, prediction + half
 
 
@@ -120,8 +121,12 @@ def _review(past: Floats, y: float, errors: Floats, gaps: Floats, levels: Floats
     levels[_REVIEWED] += 1
     early = 4 / (levels[_REVIEWED] + 7)  # the first records are of models that knew nothing, and must fade soon
     slow, fast = max(_SLOW, early), max(_FAST, early)
+    least_now = least_usually = np.inf
     for j in range(_COUNT):
-        errors[j] = max(errors[j] + slow * (min((y - past[j]) ** 2, 100 * errors[j]) - errors[j]), _TINY**2)
+        least_now, least_usually = min(least_now, (y - past[j]) ** 2), min(least_usually, errors[j])
+    damping = max(least_now / (4 * least_usually), 1.0)  # a surprise to all would level the records for long
+    for j in range(_COUNT):
+        errors[j] = max(errors[j] + slow * (min((y - past[j]) ** 2 / damping, 100 * errors[j]) - errors[j]), _TINY**2)
         for k in range(_COUNT):
             gaps[j, k] += slow * (abs(past[j] - past[k]) - gaps[j, k])
     usual = levels[_ERROR]

@@ -8,10 +8,14 @@ import numpy as np
 from millsight.methods.arrays import Floats, Ints, expect_below, expect_shape
 from millsight.methods.compiled import kernel
 
-MISSING, OUTSIDE = range(2)  # rows of the flags
-_STRAIGHT = 16.0  # spreads from the centre within which scaling is linear; beyond them it is logarithmic
+MISSING, OUTSIDE, STALE = range(3)  # rows of the flags
+_LOW, _HIGH, _WILD, _SENTINEL, _STILL, _STILL_SHARE = range(6)  # columns of `Inputs.habits`
 _MARGIN = 0.25  # of the range seen so far, beyond which a value is flagged
 _WIDENING = 0.05  # the most that one row widens that range, so that a spike leaves it much as it was
+_ABSURD = 1000.0  # spreads from the centre; after a warm-up of one product, the next may lie hundreds away
+_PATIENCE, _PATIENCE_ABSURD = 1, 100  # rows for which a wild value is taken as a gap
+_STILL_ROWS = 5
+_RESTLESS = 0.4  # a tag usually moves if it stands still on fewer rows than this share
 
 
 def robust_scale(values: Floats) -> tuple[Floats, Floats]:
@@ -39,14 +43,14 @@ class Inputs:
     centres: Floats
     spreads: Floats
     lags: Ints  # each: a tag, and how many rows back
-    ranges: Floats  # the least and the greatest scaled values seen
+    habits: Floats  # for each tag: its range, and how it has lately been wild or still
     history: Floats  # a ring of the latest scaled rows
 
     def __post_init__(self) -> None:
         depth, width = self.history.shape
         expect_shape(self.centres, width)
         expect_shape(self.spreads, width)
-        expect_shape(self.ranges, 2, width)
+        expect_shape(self.habits, width, 6)
         expect_shape(self.lags, len(self.lags), 2)
         expect_below(self.lags[:, 0], width)
         expect_below(self.lags[:, 1], depth)
@@ -55,8 +59,8 @@ class Inputs:
 
     @classmethod
     def empty(cls, centres: Floats, spreads: Floats, lags: Ints) -> "Inputs":
-        ranges = np.outer([-2.0, 2.0], np.ones(len(centres)))
-        return cls(centres, spreads, lags, ranges, np.zeros((lags[:, 1].max(initial=1) + 1, len(centres))))
+        habits = np.tile([-2.0, 2.0, 0, np.nan, 0, 0], (len(centres), 1))
+        return cls(centres, spreads, lags, habits, np.zeros((lags[:, 1].max(initial=1) + 1, len(centres))))
 
     @property
     def width(self) -> int:
@@ -65,8 +69,8 @@ class Inputs:
     def run(self, tags: Floats, first: int) -> tuple[Floats, Floats, Ints]:
         """The scaled tags alone, the same with their lags, and the flags. `first` is the number of the first row."""
         rows = len(tags)
-        scaled, lagged, flags = np.empty(tags.shape), np.empty((rows, self.width)), np.zeros((2, rows), np.int64)
-        _run(tags, first, self.centres, self.spreads, self.lags, self.ranges, self.history, scaled, lagged, flags)
+        scaled, lagged, flags = np.empty(tags.shape), np.empty((rows, self.width)), np.zeros((3, rows), np.int64)
+        _run(tags, first, self.centres, self.spreads, self.lags, self.habits, self.history, scaled, lagged, flags)
         return scaled, lagged, flags
 
 
@@ -77,7 +81,7 @@ def _run(
     centres: Floats,
     spreads: Floats,
     lags: Ints,
-    ranges: Floats,
+    habits: Floats,
     history: Floats,
     scaled: Floats,
     lagged: Floats,
@@ -87,17 +91,38 @@ def _run(
     for row in range(len(tags)):
         now, before = (first + row) % depth, (first + row - 1) % depth
         for tag in range(width):
-            value = (tags[row, tag] - centres[tag]) / spreads[tag]
-            if not math.isfinite(value):
+            value, habit = (tags[row, tag] - centres[tag]) / spreads[tag], habits[tag]
+            if math.isfinite(value):
+                value, outside = _screen(value, history[before, tag], habit)
+                flags[OUTSIDE, row] |= outside
+            else:
                 value = history[before, tag]
                 flags[MISSING, row] += 1
-            elif abs(value) > _STRAIGHT:
-                value = math.copysign(_STRAIGHT + 4 * math.log1p((abs(value) - _STRAIGHT) / 4), value)
-            low, high = ranges[0, tag], ranges[1, tag]
-            if max(low - value, value - high) > _MARGIN * (high - low):
-                flags[OUTSIDE, row] = 1
-            ranges[0, tag] = max(min(low, value), low - _WIDENING * (high - low))
-            ranges[1, tag] = min(max(high, value), high + _WIDENING * (high - low))
+            flags[STALE, row] |= _stale(value == history[before, tag], first + row, habit)
             history[now, tag] = scaled[row, tag] = lagged[row, tag] = value
         for index in range(len(lags)):
             lagged[row, width + index] = history[max(first + row - lags[index, 1], 0) % depth, lags[index, 0]]
+
+
+@kernel
+def _screen(value: float, last: float, habit: Floats) -> tuple[float, bool]:
+    """The value to use, and whether it lies outside the range seen. A wild one is believed only once it lasts."""
+    low, high, patience = habit[_LOW], habit[_HIGH], _PATIENCE_ABSURD if abs(value) > _ABSURD else _PATIENCE
+    value = min(max(value, -_ABSURD), _ABSURD)
+    beyond = max(low - value, value - high) / (high - low)
+    habit[_WILD] = habit[_WILD] + 1 if beyond > 1 else 0.0
+    if habit[_WILD] == 1:  # a tag that usually moves does not stay on one wild value unless it has failed
+        habit[_SENTINEL] = value if habit[_STILL_SHARE] < _RESTLESS else np.nan
+    if habit[_WILD] and (habit[_WILD] <= patience or value == habit[_SENTINEL]):
+        return last, True
+    habit[_LOW] = max(min(low, value), low - _WIDENING * (high - low))
+    habit[_HIGH] = min(max(high, value), high + _WIDENING * (high - low))
+    return value, beyond > _MARGIN
+
+
+@kernel
+def _stale(unchanged: bool, row: int, habit: Floats) -> bool:
+    """Whether a tag that usually moves has stopped. After a few hundred rows, standing still is its habit."""
+    habit[_STILL] = habit[_STILL] + 1 if unchanged else 0.0
+    habit[_STILL_SHARE] += (unchanged - habit[_STILL_SHARE]) / min(row + 1, 500)
+    return habit[_STILL] >= _STILL_ROWS and habit[_STILL_SHARE] < _RESTLESS

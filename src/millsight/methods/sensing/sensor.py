@@ -7,11 +7,12 @@ import numpy as np
 
 from millsight.methods.arrays import Floats, Ints, expect_shape, floats
 from millsight.methods.clustering.online import Centres
+from millsight.methods.compiled import kernel
 from millsight.methods.lssvm.windows import Lessons, Windows
 from millsight.methods.sensing.anchored import Anchored, feature_count
 from millsight.methods.sensing.awaited import Arrivals, Awaited
 from millsight.methods.sensing.blend import Blend
-from millsight.methods.sensing.inputs import Inputs
+from millsight.methods.sensing.inputs import STALE, Inputs
 
 _LARGEST = 1e9  # in spreads of the target; squares of more would swamp every sum
 
@@ -21,13 +22,13 @@ class Trace(NamedTuple):
 
     band: Floats  # prediction, low, high
     regimes: Ints  # slot, label
-    flags: Ints  # inputs missing, whether any is outside the range seen
+    flags: Ints  # inputs missing; whether any is outside the range seen; whether any is stale
     arrivals: Arrivals
     trust: Floats  # the weight given to each arrival
     scaled: Floats
     features: Floats
     kernel_answers: Floats  # local, global, and steady if there is one
-    linear_answers: Floats  # with the least and the greatest sane answer
+    linear_answers: Floats  # with the least and the greatest sane answer, and the offset that every answer lacks
 
 
 @dataclass
@@ -98,7 +99,7 @@ class Sensor:
         scaled, lagged, flags = self.inputs.run(floats(tags), first)
         regimes = self.clusters.assign(scaled, recluster)
         standard = Arrivals(arrivals.at, arrivals.rows, standardise(arrivals.values, self.centre, self.spread))
-        features, linear, lessons = self.anchored.run(lagged, regimes, first, standard)
+        features, linear, lessons = self.anchored.run(lagged, flags[STALE], regimes, first, standard)
         answers = self.kernels.run(features, regimes, lessons)
         if self.steady:
             answers = np.concatenate([answers, self.steady.run(features, regimes, lessons)[1:]])
@@ -109,6 +110,10 @@ class Sensor:
         return answers * self.spread + self.centre
 
 
+@kernel
 def standardise(values: Floats, centre: float, spread: float) -> Floats:
-    reach = _LARGEST * spread
-    return np.maximum(np.minimum(values - centre, reach), -reach) / spread
+    """Compiled, because on a single value NumPy's overhead would be a tenth of a row's cost."""
+    scaled = np.empty(len(values))
+    for index in range(len(values)):
+        scaled[index] = min(max((values[index] - centre) / spread, -_LARGEST), _LARGEST)
+    return scaled

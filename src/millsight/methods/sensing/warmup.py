@@ -11,7 +11,7 @@ from millsight.methods.lssvm.windows import Lessons, Windows
 from millsight.methods.sensing.anchored import Anchored, Linear, feature_count
 from millsight.methods.sensing.awaited import Arrivals, Awaited
 from millsight.methods.sensing.blend import Blend
-from millsight.methods.sensing.inputs import Inputs, robust_scale
+from millsight.methods.sensing.inputs import STALE, Inputs, robust_scale
 from millsight.methods.sensing.lags import propose_lags
 from millsight.methods.sensing.relevance import relevance
 from millsight.methods.sensing.sensor import Kernels, Sensor, standardise
@@ -86,14 +86,15 @@ class WarmUp:
 
     def linear_errors(self, settings: Settings) -> Floats:
         """The linear model's error at each measurement, predicted before it was learned."""
-        return self._replay(settings.lags, settings.linear)[0] - self.values
+        answers, lessons = self._replay(settings.lags, settings.linear)
+        return answers - lessons.targets
 
     def kernel_errors(self, settings: Settings) -> Floats:
         """The same for the kernel models."""
         regimes, lessons = self._regimes(settings.radius), self._replayed(settings.lags, settings.linear)[1]
         places = np.column_stack([np.searchsorted(self.rows, self.at), self.rows, *regimes])
         answers = self._kernels(settings).run(lessons.features, regimes, lessons._replace(places=places))
-        return (answers[0] if self.paper else answers.mean(axis=0)) - self.values
+        return (answers[0] if self.paper else answers.mean(axis=0)) - lessons.targets
 
     def proposed_lags(self, linear: Linear) -> list[Lags]:
         """Lags, best first: for the change since the anchor, and for the level."""
@@ -102,7 +103,7 @@ class WarmUp:
         rows, anchors = self.rows[used], self.rows[np.searchsorted(self.at, self.rows[used], "right") - 1]
         proposals = []
         for since, known in ((anchors, lessons.features[used]), (None, self.scaled[rows])):
-            pairs = propose_lags(self.scaled, rows, since, known, self.values[used])
+            pairs = propose_lags(self.scaled, rows, since, known, lessons.targets[used])
             proposals.append(tuple(map(tuple, pairs.tolist())))
         return proposals
 
@@ -130,10 +131,12 @@ class WarmUp:
         return self._clusters(radius).assign(self.scaled[self.rows])
 
     def _replay(self, lags: Lags, linear: Linear) -> tuple[Floats, Lessons]:
-        lagged = self._inputs(lags).run(self.tags, 0)[1]
+        _, lagged, flags = self._inputs(lags).run(self.tags, 0)
         anchored = self._anchored(lags, linear, int((self.at - self.rows).max()) + 1)
         no_regimes = np.zeros((2, len(lagged)), np.int64)
-        _, answers, lessons = anchored.run(lagged, no_regimes, 0, Arrivals(self.at, self.rows, self.values))
+        _, answers, lessons = anchored.run(
+            lagged, flags[STALE], no_regimes, 0, Arrivals(self.at, self.rows, self.values)
+        )
         return answers[0, self.rows], lessons
 
     def _weigh(self, lags: Lags, linear: Linear, dynamic: bool, weighted: bool) -> Floats:
@@ -143,4 +146,4 @@ class WarmUp:
             return np.ones(width)
         lessons = self._replayed(lags, linear)[1]
         used = self._earlier(lessons)
-        return relevance(lessons.features[used, :width], self.values[used] - dynamic * lessons.features[used, -1])
+        return relevance(lessons.features[used, :width], lessons.targets[used] - dynamic * lessons.features[used, -1])

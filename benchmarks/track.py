@@ -1,0 +1,121 @@
+"""The soft sensor beside the last measurement and river's regressors."""
+
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+import millsight
+from benchmarks.harness import DATA, duration, markdown, run_command
+from millsight.jobs.shared.model import Rows
+from millsight.simulation.stand import DELAY, TARGET, stand
+
+
+def streams():
+    """Each is a name, a frame with the target last, and the delay."""
+    for seed in range(3):
+        yield f"simulated stand, seed {seed}", stand(seed=seed).drop("time"), DELAY
+    yield "debutanizer", pl.DataFrame(np.loadtxt(DATA / "debutanizer" / "debutanizer_data.txt", skiprows=5)), 8
+    turbine = np.loadtxt(DATA / "gas-turbine" / "gt_2011.csv", delimiter=",")
+    yield "gas turbine NOX", pl.DataFrame(np.delete(turbine, 9, axis=1)), 12
+
+
+def bench_accuracy():
+    rows = []
+    for name, frame, delay in streams():
+        options = {"target": frame.columns[-1], "delay": delay, "warmup": len(frame) // 4}
+        found = millsight.track(frame, **options).summary["validation"]
+        paper = millsight.track(frame, method="paper", **options).summary["validation"]["rmse"]
+        errors = [
+            found["rmse"],
+            *(found[f"rmse_{key}"] for key in ("last_value", "frozen", "global", "weighted")),
+            paper,
+        ]
+        rows.append([name, *(f"{error:.3g}" for error in errors), f"{found['coverage']:.1%}"])
+    header = [
+        "Stream",
+        "RMSE",
+        "Last measurement",
+        "Frozen",
+        "Global",
+        "Weighted",
+        "`--method paper`",
+        "In the interval",
+    ]
+    yield markdown(header, rows)
+
+
+def river_models():
+    from river import forest, linear_model, neighbors, optim, tree
+
+    return {
+        "linear": linear_model.LinearRegression(optim.SGD(0.003)),
+        "Bayesian linear": linear_model.BayesianLinearRegression(),
+        "passive-aggressive": linear_model.PARegressor(C=0.01, eps=0.01),
+        "adaptive tree": tree.HoeffdingAdaptiveTreeRegressor(seed=0),
+        "forest": forest.ARFRegressor(seed=0),
+        "neighbours": neighbors.KNNRegressor(engine=neighbors.LazySearch(window_size=200)),
+    }
+
+
+def river_errors(X, y, base, delay, warmup):
+    """Each model predicts `y - base`, and learns each row `delay` rows later."""
+    samples, changes = [dict(enumerate(x)) for x in X.tolist()], (y - base).tolist()
+    for name, model in river_models().items():
+        errors = []
+        for row in range(delay, len(y)):
+            model.learn_one(samples[row - delay], changes[row - delay])
+            if row >= warmup:
+                errors.append(model.predict_one(samples[row]) - changes[row])
+        yield float(np.sqrt(np.mean(np.square(errors)))), name
+
+
+def bench_river():
+    """river gets the plain inputs, then the very features that the sensor builds, for the level and for the change."""
+    rows = []
+    for name, frame, delay in streams():
+        warmup, values = len(frame) // 4, frame.to_numpy()
+        result = millsight.track(frame, target=frame.columns[-1], delay=delay, warmup=warmup)
+        sensor, features = result.model.sensor, _features(frame, delay, warmup)
+        y, inputs = (values[:, -1] - sensor.centre) / sensor.spread, values.shape[1] - 1
+        plain = min(river_errors(features[:, :inputs], y, 0, delay, warmup))
+        lagged = min(min(river_errors(features, y, base, delay, warmup)) for base in (0, features[:, -1]))
+        own, best = result.summary["validation"]["rmse"], min(plain, lagged)[0] * sensor.spread
+        peers = [f"{error * sensor.spread:.3g} ({model})" for error, model in (plain, lagged)]
+        rows.append([name, f"{own:.3g}", *peers, f"{1 - own / best:.0%}"])
+    yield markdown(["Stream", "RMSE", "Best of river", "The same with our features", "Below the best"], rows)
+
+
+def _features(frame, delay, warmup):
+    from millsight.methods.sensing.awaited import Awaited
+    from millsight.methods.sensing.tuning import choose_settings
+    from millsight.methods.sensing.warmup import WarmUp
+
+    X, y = frame.to_numpy()[:, :-1].copy(), frame.to_numpy()[:, -1].copy()
+    early = WarmUp(X[:warmup], Awaited.empty(4096, delay).run(np.arange(float(warmup)), y[:warmup]))
+    return early.sensor(choose_settings(early), Awaited.empty(4096, delay)).run(X, y).features
+
+
+def bench_speed():
+    frame = stand(200_000)
+    model = millsight.track(frame[:6000], target=TARGET, delay=DELAY).model
+    values, measured = frame[6000:11_000].select(model.encoder.names).to_numpy().copy(), frame[TARGET][6000:].to_numpy()
+    state, times = model.new_state(), []
+    for row in range(len(values)):
+        start = time.perf_counter()
+        model.score_rows(Rows(values[row : row + 1]), state)
+        model.measure(state, row, measured[row])
+        times.append(time.perf_counter() - start)
+    spread = f"median {duration(np.median(times))}, 99th percentile {duration(np.quantile(times, 0.99))}"
+    rows = [["one row scored and measured", spread, ""]]
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        for count in (6000, len(frame)):
+            frame[:count].write_csv(folder / "in.csv")
+            seconds, peak = run_command("track", folder / "in.csv", "--target", TARGET, "--delay", DELAY, "-o", folder)
+            rows.append([f"`track`, {count:,} rows", duration(seconds), f"{peak:.2f} GB"])
+        seconds, peak = run_command("score", folder / "model.millsight", folder / "in.csv", "-o", folder / "out.csv")
+        rows.append([f"`score` with learning, {len(frame):,} rows", duration(seconds), f"{peak:.2f} GB"])
+    yield markdown(["Work", "Time", "Peak memory"], rows)
