@@ -20,6 +20,7 @@ from millsight.methods.trees.forest import Forest
 
 SOM, BP, BOOSTED, EXTRA, BLEND = "SOM", "BP network", "boosted trees", "extra trees", "blend"
 _NETWORK_CASES = 20_000
+_ENOUGH_CASES, _MOST_REPEATS = 25, 5
 _LEAST_GAIN = 0.002
 _BOOSTING = {"objective": "multiclass", "learning_rate": 0.2, "max_bin": 63, "feature_fraction": 0.4, "lambda_l2": 1}
 
@@ -27,7 +28,7 @@ _BOOSTING = {"objective": "multiclass", "learning_rate": 0.2, "max_bin": 63, "fe
 @dataclass
 class Choice:
     name: str
-    power: float = 1.0
+    power: float
 
 
 def candidates(paper: bool) -> list[str]:
@@ -44,17 +45,20 @@ def train(cases: Cases, names: Iterable[str], seed: int) -> tuple[Design, dict[s
     """The blend is the mean of the network and both kinds of trees."""
     cases = cases.sample(trained_cases(cases.faults), seed)
     design = Design.fit(cases.values, cases.categorical)
-    columns = design.filled(cases.values)
+    # A few cases cannot fill a leaf or outweigh the network's penalty, so those of a rare fault are repeated.
+    repeats = np.clip(min(_ENOUGH_CASES, cases.counts.max()) // np.maximum(cases.counts, 1), 1, _MOST_REPEATS)
+    repeated = cases.take(np.repeat(np.arange(len(cases)), repeats[cases.fault]))
+    columns = design.filled(repeated.values)
     wanted = list(names)
 
     def needs(name: str) -> bool:
         return name in wanted or BLEND in wanted
 
-    network = _network(cases, design, seed) if needs(BP) else None
-    boosted = _boosted(cases, columns, seed) if needs(BOOSTED) else None
-    forest = _forest(cases, columns, seed) if needs(EXTRA) else None
+    network = _network(repeated, design, seed) if needs(BP) else None
+    boosted = _boosted(repeated, columns, seed) if needs(BOOSTED) else None
+    forest = _forest(repeated, columns, seed) if needs(EXTRA) else None
     committees = {
-        SOM: Committee(map=_map(cases, columns, seed) if SOM in wanted else None),
+        SOM: Committee(map=_map(cases, design, seed) if SOM in wanted else None),
         BP: Committee(network=network),
         BOOSTED: Committee(boosted=boosted),
         EXTRA: Committee(forest=forest),
@@ -100,9 +104,9 @@ def _power(shares: Floats, fault: Ints) -> float:
     return float(minimize_scalar(loss, bounds=(0.02, 5), options={"xatol": 0.005}).x)
 
 
-def _map(cases: Cases, columns: Floats, seed: int) -> LabelledMap:
+def _map(cases: Cases, design: Design, seed: int) -> LabelledMap:
     side = max(grid_for(len(cases))[0], int(np.ceil(np.sqrt(2 * cases.faults))))
-    return fit_map(columns, cases.fault, cases.faults, (side, side), seed=seed)
+    return fit_map(design.filled(cases.values), cases.fault, cases.faults, (side, side), seed=seed)
 
 
 def _network(cases: Cases, design: Design, seed: int) -> Network:

@@ -9,10 +9,10 @@ from millsight.tables.writer import write_csv
 
 
 def prepare(data: Path) -> Demo:
-    write_csv(drives(), data / "drive_faults.csv")
-    write_csv(drives(40, seed=1).drop(LABEL), data / "new_cases.csv")
+    write_csv(drives(), data / "drive-faults.csv")
+    write_csv(drives(40, seed=1).drop(LABEL), data / "new-cases.csv")
     planted = f"{len(FAULTS)} drive and hydraulic faults, with {len(UNRELATED)} symptoms that say nothing of them."
-    return Demo([data / "drive_faults.csv", "--label", LABEL], planted, _found)
+    return Demo([data / "drive-faults.csv", "--label", LABEL], planted, _found)
 
 
 def _found(summary: dict[str, Any]) -> bool:

@@ -67,7 +67,7 @@ def _level_sign(column: Input, own: Floats, others: Floats) -> Sign:
     name = f"{level:g}" if column.levels is None else column.levels[int(level)] if level >= 0 else "blank"
     low = column.levels is None and level < others[-1]
     strength = (here[best] - elsewhere[best]) * (-1 if low else 1)
-    return Sign(column.name, strength, f"{name} in {percent(here[best], 0)}", f"in {percent(elsewhere[best], 0)}")
+    return Sign(column.name, strength, f"{name} ({percent(here[best], 0)} of cases)", percent(elsewhere[best], 0))
 
 
 def twins(history: History, kept: Ints) -> dict[int, int]:

@@ -13,6 +13,8 @@ from millsight.jobs.diagnose.selection import SEARCHED_CASES, Selection, select
 from millsight.jobs.shared.splits import group_splits
 from millsight.methods.arrays import Floats, Ints
 
+_UNCALIBRATED = 0.5  # a power that tempers the confidence: even a perfect match rests on one case
+
 
 @dataclass
 class Learned:
@@ -30,7 +32,7 @@ def learn(cases: Cases, test: Cases | None, paper: bool, seed: int) -> Learned:
     """`test` only fills in the curves. It is None for a table that cannot be validated."""
     selection = select(cases, test, paper, seed)
     # Unlike the others, these two give each training case its own fault, even a fault's only case.
-    choice = Choice(SOM if paper else EXTRA)
+    choice = Choice(SOM if paper else EXTRA, _UNCALIBRATED)
     if test is not None and (holdout := _hold_out(cases, seed)):
         kept, shares = _second_opinion(*holdout, selection, paper, seed)
         selection, choice = replace(selection, kept=kept), choose(shares, holdout[1].fault)

@@ -1,6 +1,8 @@
 """What `score` needs to diagnose a new case."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import ClassVar
 
 import numpy as np
@@ -14,7 +16,7 @@ from millsight.methods.som.map import LabelledMap
 from millsight.methods.threads import blocks
 from millsight.methods.trees.forest import Forest
 
-_DONORS = 7
+_DONORS = 12
 _LEAST_SHARE = 0.003
 _CELLS_PER_BLOCK = 1_000_000
 
@@ -38,23 +40,26 @@ class Committee:
             raise ValueError("there is no classifier")
         return np.mean(opinions, axis=0)
 
+    def chances(self, power: float, columns: Floats) -> Floats:
+        return sharpened(self.shares(columns), power)
+
 
 def sharpened(shares: Floats, power: float) -> Floats:
     """Calibration by temperature, which leaves the order of the faults as it is."""
     return softmax(power * np.log(shares + _LEAST_SHARE))
 
 
-def shares_despite_gaps(committee: Committee, design: Design, known: KnownCases, columns: Floats) -> Floats:
+def despite_gaps(opinion: Callable[[Floats], Floats], design: Design, known: KnownCases, columns: Floats) -> Floats:
     """A gap of a kind that training did not see is filled from each of the nearest cases in turn.
 
     If those disagree, so do the answers, and the confidence falls as it should.
     """
     borrowed = np.isnan(columns) & design.never_blank
     filled = np.where(np.isnan(columns), design.fill, columns)
-    shares = committee.shares(filled)
+    shares = opinion(filled)
     if len(rows := np.flatnonzero(borrowed.any(axis=1))):
         donors = known.nearest(columns[rows], _DONORS)
-        shares[rows] = np.mean([committee.shares(np.where(borrowed[rows], donor, filled[rows])) for donor in donors], 0)
+        shares[rows] = np.mean([opinion(np.where(borrowed[rows], donor, filled[rows])) for donor in donors], 0)
     return shares
 
 
@@ -86,7 +91,7 @@ class DiagnoseModel(Model):
     def _score(self, values: Floats) -> dict[str, Array]:
         values = np.where(np.isnan(values), self.blank_as, values)
         columns = self.design.expand(values)
-        chances = sharpened(shares_despite_gaps(self.committee, self.design, self.known, columns), self.power)
+        chances = despite_gaps(partial(self.committee.chances, self.power), self.design, self.known, columns)
         distances = self.known.distances(columns)
         best = np.lexsort((distances, -chances))[:, :2]
         missing = np.isnan(values).sum(axis=1)

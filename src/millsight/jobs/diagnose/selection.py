@@ -89,14 +89,14 @@ class _Search:
         self.columns, self.test_columns = design.filled(train.values), design.filled(test.values)
         self.trees = int(np.clip(80_000 // len(train), 40, 150))
         # Half of the weight goes to the faults equally, or a rare fault's only symptom would not be worth keeping.
-        rarity = np.minimum(len(train) / train.faults / train.counts[train.fault], 20)
-        self.weights = (1 + rarity) * train.testable
+        self.worth = 1 + np.minimum(len(train) / train.faults / np.maximum(train.counts, 1), 20)
+        self.weights = self.worth[train.fault] * train.testable
         self.overlap = _overlap(self.columns, self.source)
 
     def follow(self, order: Ints, reorder: bool) -> Curve:
         """Go down the ladder. With `reorder`, each forest decides which symptoms the next one goes without."""
-        order, merit, right = order.copy(), [], []
-        train = self.train
+        merit: list[float] = []
+        order, right, train = order.copy(), [], self.train
         for size in ladder(len(order)):
             used = np.isin(self.source, order[:size])
             # A set far behind the best cannot be chosen, and needs only enough trees to be drawn.
@@ -111,6 +111,7 @@ class _Search:
 
     def _merit(self, votes: Floats) -> float:
         """Weighted accuracy, in which a near tie counts as about half, so that it does not jump from size to size."""
+        votes = votes * self.worth
         shares = votes / np.maximum(votes.sum(axis=1, keepdims=True), 1)
         own = np.arange(self.train.faults) == self.train.fault[:, None]
         lead = shares[own] - np.where(own, 0, shares).max(axis=1)

@@ -10,7 +10,7 @@ from millsight.jobs.diagnose.cases import Cases
 from millsight.jobs.diagnose.classifiers import choose, opinions
 from millsight.jobs.diagnose.known import strangeness
 from millsight.jobs.diagnose.learning import Learned, learn
-from millsight.jobs.diagnose.model import shares_despite_gaps, sharpened
+from millsight.jobs.diagnose.model import despite_gaps
 from millsight.jobs.diagnose.selection import Selection
 from millsight.jobs.shared.run import Run
 from millsight.jobs.shared.splits import Split, group_splits, sample_rows
@@ -85,15 +85,17 @@ def _task(cases: Cases, validated: bool, paper: bool, seed: int, split: Split | 
         return learn(cases, cases.take(np.arange(0)) if validated else None, paper, seed)
     known_cases, test = cases.take(split.train), cases.take(split.test)
     learned = learn(known_cases, test, paper, seed)
-    choice = learned.choice
+    name, power = learned.choice.name, learned.choice.power
     columns = learned.design.expand(test.values[:, learned.selection.kept])
-    shares = {
-        name: shares_despite_gaps(committee, learned.design, learned.known, columns)
-        for name, committee in learned.committees.items()
-    }
-    unknown = strangeness(learned.known.distances(columns)) > learned.known.limit
-    with_all = opinions(known_cases, test, [choice.name], seed)[choice.name].argmax(axis=1) == test.fault
-    return Fold(split.test, learned.selection, shares, sharpened(shares[choice.name], choice.power), unknown, with_all)
+    ask = partial(despite_gaps, design=learned.design, known=learned.known, columns=columns)
+    return Fold(
+        split.test,
+        learned.selection,
+        shares={name: ask(committee.shares) for name, committee in learned.committees.items()},
+        chances=ask(partial(learned.committees[name].chances, power)),
+        unknown=strangeness(learned.known.distances(columns)) > learned.known.limit,
+        right_with_all=opinions(known_cases, test, [name], seed)[name].argmax(axis=1) == test.fault,
+    )
 
 
 def _joined(folds: list[Fold], cases: Cases) -> Validation:

@@ -58,7 +58,7 @@ def fit_map(
     for radius in np.geomspace(_LAST_RADIUS, max(max(shape) / 4, _LAST_RADIUS), epochs)[::-1]:
         sums = smoothed(unit_sums(X, _search(tiles, units, frame, n_jobs), count), shape, radius)
         np.divide(sums[:, :-1], sums[:, -1:], out=units, where=sums[:, -1:] > 1e-100)
-    if len(np.unique(sample.sum(axis=1))) <= count:
+    if len({row.tobytes() for row in sample}) <= count:
         _give_own_units(np.unique(X, axis=0), units)
     found = _search(tiles, units, frame, n_jobs)[: len(X)]
     hits = np.bincount(found * classes + y, minlength=count * classes).astype(np.float64)

@@ -78,7 +78,9 @@ def _best_split(columns: Singles, rows: Array, edges: Ints, runs: int, inputs: I
         other = k + _below(state, len(inputs) - k)
         inputs[k], inputs[other] = inputs[other], inputs[k]
         column = np.uint32(inputs[k])
-        first = second = columns[column, rows[start + _below(state, size)]]
+        # The first row comes from a random class, or a rare one far out in a tail would seldom be cut off.
+        run = _below(state, runs)
+        first = second = columns[column, rows[edges[run] + _below(state, edges[run + 1] - edges[run])]]
         at = _below(state, size)
         for _ in range(size):
             second = columns[column, rows[np.uint32(start + at)]]
@@ -109,7 +111,7 @@ def _best_split(columns: Singles, rows: Array, edges: Ints, runs: int, inputs: I
 
 
 @kernel
-def _partition(values: Singles, cut: float, rows: Array, spare: Array, start: int, stop: int) -> int:
+def _partition(values: Singles, cut: Any, rows: Array, spare: Array, start: int, stop: int) -> int:
     """Put the rows at or below the cut first, keeping their order, and return where they end."""
     left, right = start, 0
     for at in range(start, stop):
