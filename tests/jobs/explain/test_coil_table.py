@@ -90,13 +90,20 @@ def test_a_sorted_table_still_shows_its_cause(order):
 
 def test_gaps_ties_and_column_order():
     gappy = pl.when(pl.col("e") < 1).then(a)
-    frame = table().with_columns(a=gappy, copy=gappy, flat=1, empty=None, tied=b.round(), once=pl.int_range(200) == 3)
+    frame = table().with_columns(
+        a=gappy, copy=gappy, flat=1, empty=None, tied=b.round(), once=pl.col("d") == pl.col("d").min()
+    )
     y = pl.when(pl.col("d") < 1.5).then(a.fill_null(0) + noise)
     summary, mirrored = explain(frame, y), explain(frame[:, ::-1], y)
     assert [one["name"] for one in summary["suspects"]] == [one["name"] for one in mirrored["suspects"]]
     assert (summary["suspects"][0]["name"], summary["suspects"][0]["twins"]) == ("a", ["copy"])
     assert {one["name"] for one in summary["set_aside"]} == {"flat", "empty"}
     assert any("with no value of 'y'" in note for note in summary["notes"])
+
+
+def test_a_sentinel_in_the_target_does_not_swell_the_effect():
+    y = pl.when(a < a.max()).then(a + noise).otherwise(-9999)
+    assert explain(table(), y)["suspects"][0]["effect"]["size"] == pytest.approx(2.8, abs=0.5)
 
 
 def test_values_far_from_zero_keep_their_differences():

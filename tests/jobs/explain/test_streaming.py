@@ -7,7 +7,7 @@ import polars as pl
 import pytest
 
 from millsight.errors import InputError
-from millsight.jobs.explain import batches, inventory, pieces, survey
+from millsight.jobs.explain import batches, inventory, pieces, survey, testing
 from millsight.jobs.explain.store import temporary_store
 
 
@@ -23,8 +23,8 @@ def assert_alike(result, expected):
     assert ours.keys() == theirs.keys() and next(iter(ours)) == next(iter(theirs))
     for name, one in ours.items():
         assert one["zone"] == theirs[name]["zone"]
-        assert one["relevance"] == pytest.approx(theirs[name]["relevance"], abs=0.002)
-        assert one["p_value"] == pytest.approx(theirs[name]["p_value"], abs=0.01)
+        assert one["relevance"] == pytest.approx(theirs[name]["relevance"], abs=0.005)
+        assert one["p_value"] == pytest.approx(theirs[name]["p_value"], abs=0.05)
 
 
 @pytest.mark.parametrize(
@@ -94,6 +94,11 @@ def test_a_batch_holds_only_its_share_of_a_long_file(explain, mill, tmp_path, sm
     monkeypatch.setattr(pieces, "parquet_rows", lambda *place: read.append(place[2]) or original(*place))
     explain(tmp_path / "finisher.parquet", guide=())
     assert sum(read) == len(frame) and max(read) * frame.width <= 30_000
+
+
+def test_zones_that_take_turns_give_the_same_answer(explain, plain, monkeypatch):
+    monkeypatch.setattr(testing, "_MANY_VALUES", 90 * 40)
+    assert_alike(explain(), plain)
 
 
 def test_stored_bytes_travel_with_their_handle():

@@ -90,7 +90,7 @@ def test_faulty_traces_are_handled_and_reported(explain, mill):
     row, of = pl.int_range(pl.len()).over(coil), lambda number: coil == f"C{number:05}"
     finisher = finisher.filter(~(of(1) & (row >= 3)), ~of(2), ~(of(3) & row.is_between(60, 100))).with_columns(
         pl.when(of(4)).then(time // 2).when(~(of(5) & (row == 9))).then(time),
-        pl.when(row % 17 > 0).then(CAUSE),
+        pl.when(row % 5 == 1).then(-9999).when(row % 17 > 0).then(CAUSE).alias(CAUSE),
         pl.when(~of(6)).then("speed [m/s]"),
         pl.when(of(7))
         .then(5.0)

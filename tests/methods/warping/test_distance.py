@@ -1,4 +1,5 @@
 import tracemalloc
+from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -6,12 +7,20 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from millsight.methods import dtw, dtw_distance
+from millsight.methods.warping import halves
 from tests.reference import warping as naive
 
 
 def check(x, y, window, cost="euclidean", penalty=0.0):
     options = {"window": window, "cost": cost, "penalty": penalty}
     expected = naive.dtw_distance(x, y, **options)
+    for split_from in (0, np.inf):
+        with patch.object(halves, "SPLIT_FROM", split_from):
+            check_against(expected, x, y, **options)
+
+
+def check_against(expected, x, y, window, cost, penalty):
+    options = {"window": window, "cost": cost, "penalty": penalty}
     distance, path = dtw(x, y, **options)
     assert distance == pytest.approx(expected, rel=1e-12)
     assert dtw_distance(x, y, **options) == distance

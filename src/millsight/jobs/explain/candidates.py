@@ -12,12 +12,9 @@ from millsight.jobs.explain.zones import CELLS, LEVEL_ZONES, LOCAL_ZONES, SPREAD
 from millsight.jobs.shared.run import Run
 from millsight.methods.arrays import Array, Floats, Ints
 from millsight.methods.information.basis import medians
-from millsight.methods.threads import blocks
 from millsight.tables.table import Table
 
 Statistic = Literal["value", "level", "local", "spread"]
-
-_VIEW_VALUES = 2_000_000
 
 
 @dataclass
@@ -56,16 +53,15 @@ class View:
         return self.cells(rows)[:, None] if self.zones is None else zone_means(self.cells(rows), self.zones)[None]
 
 
-def views_of(tag: Tag, coils: int, along: bool, paper: bool) -> list[View]:
-    """`along` says that the target is a trace. With many coils, the zones are dealt out over several views."""
+def views_of(tag: Tag, along: bool, paper: bool) -> list[View]:
+    """`along` says that the target is a trace."""
     if not isinstance(tag.data, Profile):
         return [View(tag, "value")]
-    ways: dict[Statistic, Ints] = {"level": LEVEL_ZONES, "local": LOCAL_ZONES, "spread": SPREAD_ZONES}
-    chosen = list(ways)[: 1 if paper else 2 if along else 3]
     if along:
-        return [View(tag, statistic) for statistic in chosen]
-    most = _VIEW_VALUES // coils
-    return [View(tag, way, ways[way][part]) for way in chosen for part in blocks(len(ways[way]), most)]
+        views = [View(tag, "level"), View(tag, "local")]
+    else:
+        views = [View(tag, "level", LEVEL_ZONES), View(tag, "local", LOCAL_ZONES), View(tag, "spread", SPREAD_ZONES)]
+    return views[:1] if paper else views
 
 
 def table_tags(table: Table, names: list[str]) -> list[Tag]:

@@ -6,7 +6,6 @@ from typing import Literal
 import numpy as np
 
 from millsight.jobs.explain.design import Design, residuals
-from millsight.jobs.explain.target import Target
 from millsight.jobs.explain.testing import Finding
 from millsight.methods.arrays import Array, Floats, Ints
 from millsight.methods.information.basis import centred
@@ -43,28 +42,20 @@ def effect_of(finding: Finding, values: Array, design: Design) -> Effect:
     x = values[part].astype(float)
     if not labels and len(np.unique(x[np.isfinite(x)])) > _STEPS:
         x = centred(x, design.bounds) + np.median(x[np.isfinite(x)])
-    known = np.isfinite(x + target.values[part])
+    adjusted = {name: _adjusted(y[part], design.strata) for name, y in target.outcomes.items()}
+    known = np.isfinite(x + next(iter(adjusted.values())))
     steps = levels_of(x[known], None if labels else _STEPS).astype(np.int64)
-    adjusted = {name: _adjusted(y[part], design.strata) for name, y in _outcomes(target).items()}
     if not known.any():
         return Effect("flat", 0.0, np.zeros(0), np.zeros(0), None, np.zeros(len(design.rows)), np.zeros((2, 0)))
     of = max(adjusted, key=lambda name: np.ptp(_means(adjusted[name][known], steps)))
     y = adjusted[of]
-    at, means = _means(x[known], steps), _means(y[known], steps)
+    at, means = np.array([np.median(x[known][steps == step]) for step in np.unique(steps)]), _means(y[known], steps)
     shape, size = ("differs", np.ptp(means)) if labels else _shape(means)
     seen = np.isfinite(y)
     outcome = np.where(seen, y, 0).sum(axis=0) / np.where(seen.any(axis=0), seen.sum(axis=0), np.nan)
     shown = np.random.default_rng(0).permutation(len(steps))[:_MOST_POINTS]
     at = np.array(labels)[at.round().astype(int)] if labels else at
     return Effect(shape, float(size), at, means, of, outcome, np.array([x[known][shown], y[known][shown]]))
-
-
-def _outcomes(target: Target) -> dict[str | None, Floats]:
-    """A number as it is, or a percentage for each class. Of two classes, only the rarer is spoken of."""
-    if not target.classes:
-        return {None: target.values}
-    skipped = len(target.classes) == 2
-    return {name: 100.0 * (target.values == level) for level, name in enumerate(target.classes) if level or not skipped}
 
 
 def _adjusted(values: Floats, strata: Ints) -> Floats:

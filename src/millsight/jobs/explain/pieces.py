@@ -10,6 +10,7 @@ from millsight.errors import InputError
 from millsight.jobs.explain.stations import Station
 from millsight.jobs.explain.store import Store, Stored
 from millsight.methods.arrays import Floats, Ints
+from millsight.tables.oddities import is_mark
 from millsight.tables.options import ReadOptions
 from millsight.tables.partitions import parquet_rows
 from millsight.tables.reader import read_table
@@ -29,8 +30,14 @@ class Samples:
     units: Units
 
     def values(self, name: str) -> Floats:
-        """A column that these rows lack is all gaps."""
-        return self.frame[name].to_numpy(writable=True) if name in self.frame else np.full(len(self.coil), np.nan)
+        """A column that these rows lack is all gaps, and so is a highest or lowest value such as 9999."""
+        if name not in self.frame:
+            return np.full(len(self.coil), np.nan)
+        values = self.frame[name].to_numpy(writable=True)
+        extremes = np.array([np.fmin.reduce(values), np.fmax.reduce(values)])
+        for mark in extremes[is_mark(extremes)]:
+            values[values == mark] = np.nan
+        return values
 
 
 @dataclass

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,7 +10,7 @@ from millsight.jobs.explain.candidates import Tag
 from millsight.jobs.explain.design import Design
 from millsight.jobs.explain.effects import Effect, effect_of
 from millsight.jobs.explain.testing import Finding, binned
-from millsight.methods.arrays import Array, Flags, Floats, Singles
+from millsight.methods.arrays import Array, Flags, Floats, Ints, Singles
 from millsight.methods.information.basis import centred
 from millsight.methods.information.evidence import bits
 from millsight.methods.information.levels import auto_bins, levels_of
@@ -43,6 +44,14 @@ class Suspect:
         return self.finding.p_value < LEVEL
 
 
+class Likeness(NamedTuple):
+    """For each pair: the bits they share, the share of one that the other explains, and if they are twins."""
+
+    bits: Floats
+    explained: Floats
+    twins: Flags
+
+
 def share_in_bits(share: Floats, design: Design, paper: bool) -> Floats:
     target = design.target
     if target.classes:
@@ -57,21 +66,30 @@ def rank(findings: list[Finding], design: Design, paper: bool) -> list[Suspect]:
     best = sorted(findings, key=lambda one: (one.p_value >= LEVEL, -one.share))[:MOST_SUSPECTS]
     best.sort(key=lambda one: (one.view.tag.name, one.view.tag.station or ""))  # ties must not follow the column order
     suspects, samples = zip(*parallel_map(lambda one: _examine(one, design, paper), best))
-    shared, twins = _likeness(list(samples), np.array([bool(one.tag.levels) for one in suspects]), design, paper)
-    relevance = np.array([one.relevance for one in suspects])
+    likeness = _likeness(list(samples), np.array([bool(one.tag.levels) for one in suspects]), design, paper)
     significant = np.array([one.significant for one in suspects])
-    choose = partial(pick, redundancy_with=shared.__getitem__, tolerance=_ROUNDING)
-    order, redundancy = choose(relevance, count=len(suspects), preferred=None if paper else significant)
+    order = _picks(np.array([one.relevance for one in suspects]), len(suspects), likeness, paper, significant)
 
-    distinct = sum(significant[index] and not twins[index, order[:step]].any() for step, index in enumerate(order))
-    resampled = share_in_bits(np.array([one.finding.resampled for one in suspects]), design, paper)
-    count = min(max(int(distinct), 1), _MOST_CHOSEN)
-    chosen = np.concatenate([choose(draw, count=count).order for draw in resampled.T])
-    for index, overlap in zip(order, redundancy):
+    distinct = sum(significant[one] and not likeness.twins[one, order[:step]].any() for step, one in enumerate(order))
+    resampled = share_in_bits(np.array([one.finding.resampled for one in suspects]), design, paper).T
+    chosen = np.array([_picks(draw, min(max(int(distinct), 1), _MOST_CHOSEN), likeness, paper) for draw in resampled])
+    for step, index in enumerate(order):
         suspect = suspects[index]
-        suspect.redundancy, suspect.stability = float(overlap), np.count_nonzero(chosen == index) / resampled.shape[1]
-        suspect.twins = [suspects[other].tag for other in order if twins[index, other]]
+        suspect.redundancy = float(likeness.bits[index, order[:step]].sum() / max(step, 1))
+        suspect.stability = float((chosen == index).any(axis=1).mean())
+        suspect.twins = [suspects[other].tag for other in order if likeness.twins[index, other]]
     return [suspects[index] for index in order]
+
+
+def _picks(relevance: Floats, count: int, likeness: Likeness, paper: bool, first: Flags | None = None) -> Ints:
+    """The paper subtracts mean redundancy. Among tags far more alike than relevant, that just picks the odd one out.
+
+    So by default a tag pays only for the part of each earlier tag's relevance that it would inherit from it.
+    """
+    if paper:
+        return pick(relevance, likeness.bits.__getitem__, count, tolerance=_ROUNDING).order
+    inherited = relevance[:, None] * likeness.explained
+    return pick(relevance, inherited.__getitem__, count, "penalty", 1.0, first, _ROUNDING).order
 
 
 def _examine(finding: Finding, design: Design, paper: bool) -> tuple[Suspect, Singles]:
@@ -91,8 +109,7 @@ def _examine(finding: Finding, design: Design, paper: bool) -> tuple[Suspect, Si
     return Suspect(finding, relevance, effect_of(finding, values, design)), sample
 
 
-def _likeness(samples: list[Singles], categories: Flags, design: Design, paper: bool) -> tuple[Floats, Flags]:
-    """For each pair, the bits that they share, and whether they are twins."""
+def _likeness(samples: list[Singles], categories: Flags, design: Design, paper: bool) -> Likeness:
     bins = auto_bins(len(design.rows))
     table = LevelTable(
         [narrowed(levels_of(one, None if category else bins)) for one, category in zip(samples, categories)]
@@ -101,7 +118,7 @@ def _likeness(samples: list[Singles], categories: Flags, design: Design, paper: 
     in_common = shared / np.maximum(np.maximum.outer(table.entropies, table.entropies), 1e-9)
     ranks = np.array([_unit_ranks(sample) for sample in samples])
     alike = np.where(np.logical_or.outer(categories, categories), in_common, np.abs(ranks @ ranks.T))
-    return shared, (alike >= TWIN) & ~np.eye(len(samples), dtype=bool)
+    return Likeness(shared, np.maximum(alike**2, 1 - 4**-shared), (alike >= TWIN) & ~np.eye(len(samples), dtype=bool))
 
 
 def _unit_ranks(values: Array) -> Floats:

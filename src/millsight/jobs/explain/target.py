@@ -10,6 +10,7 @@ from millsight.errors import InputError
 from millsight.methods.arrays import Floats, Ints
 from millsight.methods.information.basis import curves
 from millsight.tables.labels import label_key
+from millsight.tables.oddities import plausible_range
 from millsight.tables.table import Table
 
 MOST_LEVELS = 24
@@ -40,6 +41,15 @@ class Target:
             return (self.values == np.arange(1, len(self.classes))[:, None]).astype(float)
         means = np.nanmean(self.values, axis=0, keepdims=True)
         return curves(means, np.array([0, means.size]))[:, 0].astype(np.float64)
+
+    @cached_property
+    def outcomes(self) -> dict[str | None, Floats]:
+        """A number as it is, or a percentage for each class. Of two classes, only the rarer is spoken of."""
+        if not self.classes:
+            low, high = plausible_range(self.values.ravel())  # ranks shrug off a -9999, but a mean would not
+            return {None: np.where((self.values < low) | (self.values > high), np.nan, self.values)}
+        skipped = len(self.classes) == 2
+        return {name: 100.0 * (self.values == level) for level, name in enumerate(self.classes) if level or not skipped}
 
     def is_sorted(self, order: Ints, strata: Ints) -> bool:
         """Whether the coils were listed by their target, which tells nothing about drift."""

@@ -9,13 +9,14 @@ import numpy as np
 
 from millsight.jobs.explain.candidates import Tag, View, views_of
 from millsight.jobs.explain.design import Design
-from millsight.jobs.explain.zones import CELLS, LEVEL_ZONES, SPREAD_CELLS, members
+from millsight.jobs.explain.zones import CELLS, LEVEL_ZONES, SPREAD_CELLS, members, zone_means
 from millsight.jobs.shared.run import Run
 from millsight.methods.arrays import Array, Floats, Ints, Singles
 from millsight.methods.information.basis import TERMS, curves, indicators
 from millsight.methods.information.evidence import Evidence, Terms, Trial, p_values
 from millsight.methods.information.levels import auto_bins, levels_of
 from millsight.methods.information.shuffles import halves, rotations, shuffles
+from millsight.methods.threads import blocks
 
 DRAWS, DRAWS_FOR_MANY, MANY_COILS = 500, 200, 20_000  # the real data are one of the draws
 RESAMPLES = 60
@@ -40,13 +41,15 @@ class Finding:
 
 @dataclass
 class Task:
+    """Dask would take a bare list apart."""
+
     views: list[View]
 
 
 def run_tests(run: Run, design: Design, tags: list[Tag]) -> tuple[list[Finding], int]:
     """A finding for each tag, and the number of draws."""
     coils, along = len(design.rows), design.target.station is not None
-    views = [views_of(tag, coils, along, run.paper) for tag in tags]
+    views = [views_of(tag, along, run.paper) for tag in tags]
     trial = _trial(run, design)
     weigh = partial(_weigh, trial, design.rows, design.bounds, run.paper)
     tasks = _tasks([view for own in views for view in own], len(trial.target) * max(coils, len(trial.donors)))
@@ -73,19 +76,27 @@ def _tasks(views: list[View], values_per_variable: int) -> Iterator[Task]:
     """Enough views in a task to share the cost of shuffling, and few enough to bound its memory."""
     task, values = Task([]), 0
     for view in views:
-        task.views.append(view)
-        values += values_per_variable * max(1 if view.zones is None else len(view.zones), len(view.tag.levels) // TERMS)
-        if values >= (_FEW_VALUES if len(task.views) >= _FEWEST_VIEWS else _MANY_VALUES):
+        own = values_per_variable * max(1 if view.zones is None else len(view.zones), len(view.tag.levels) // TERMS)
+        if task.views and values + own > (_FEW_VALUES if len(task.views) >= _FEWEST_VIEWS else _MANY_VALUES):
             yield task
             task, values = Task([]), 0
+        task.views.append(view)
+        values += own
     if task.views:
         yield task
 
 
 def _weigh(trial: Trial, rows: Ints, bounds: Ints, paper: bool, task: Task) -> list[Evidence]:
-    sets = [_terms(view.values(rows), bool(view.tag.levels), bounds, paper) for view in task.views]
-    shapes = [(len(trial.target), *terms.curves.shape[1:]) for terms in sets]  # a coil's value holds at every position
-    return trial.weigh([Terms(np.broadcast_to(one.curves, shape), one.steps) for one, shape in zip(sets, shapes)])
+    first, *others = task.views
+    if others or first.zones is None:
+        return trial.weigh([_terms(view.values(rows), bool(view.tag.levels), bounds, paper) for view in task.views])
+    # With very many coils, even one view is too large, and its zones take turns.
+    cells, turns = first.cells(rows), blocks(len(first.zones), _MANY_VALUES // len(rows))
+    parts = [
+        trial.weigh([_terms(zone_means(cells, first.zones[turn])[None], False, bounds, paper)])[0] for turn in turns
+    ]
+    shares, resampled, strengths = zip(*parts)
+    return [Evidence(np.hstack(shares), np.max(resampled, axis=0), np.max(strengths, axis=0))]
 
 
 def _terms(values: Array, categories: bool, bounds: Ints, paper: bool) -> Terms:
@@ -117,8 +128,8 @@ def _finding(views: list[View], evidence: list[Evidence], p_value: float, along:
     by_cell = (inside * (shares * (CELLS / widths if along else 1))[:, None])[narrow].max(axis=0)
     # Which slice of an effect does best is luck. Name the widest zone that nearly does, if most of it tells something.
     telling = by_cell >= (by_cell.max() / 4 if along else share / 2)
-    fitting = (shares >= 0.85 * share) & (inside @ telling.astype(int) >= 0.75 * widths)
-    if fitting.any():
-        best = int(np.argmax(fitting * (widths + shares.clip(0, 1).round(5))))
+    fitting = np.where(inside @ telling.astype(int) >= 0.75 * widths, shares, 0)
+    if fitting.max() > max(0.7 * share, 0):
+        best = int(np.argmax((fitting >= 0.85 * fitting.max()) * (widths + fitting.round(5))))
     view = owners[best] if along else replace(owners[best], zones=zones[[best]])
     return Finding(view, zones[best], share, resampled, by_cell, p_value)

@@ -39,8 +39,9 @@ class Trial:
     halves: Flags
 
     def weigh(self, sets: Sequence[Terms]) -> list[Evidence]:
-        """Several sets share the cost of shuffling the target."""
+        """Several sets share the cost of shuffling the target. Curves with one position hold at all of them."""
         (positions, classes, coils), draws = self.target.shape, len(self.donors)
+        sets = [Terms(np.broadcast_to(own, (positions, *own.shape[1:])), steps) for own, steps in sets]
         ends = np.cumsum([terms.curves[0].size // coils for terms in sets])
         halves = self.halves.astype(np.float32)
         drawn = np.empty((draws + len(halves), coils), np.float32)

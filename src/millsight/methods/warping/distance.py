@@ -6,7 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from millsight.methods.arrays import Floats, Ints, columns
-from millsight.methods.warping.sweep import CHANNEL_GROUP, band, saved_size, sweep, trace_back
+from millsight.methods.warping.halves import Problem, solve
+from millsight.methods.warping.sweep import CHANNEL_GROUP, band
 
 Cost = Literal["euclidean", "squared"]
 
@@ -53,9 +54,7 @@ def dtw(
     >>> found.distance, found.path.tolist()
     (1.0, [[0, 0], [1, 1], [2, 1], [3, 2]])
     """
-    problem = _problem(x, y, window, cost, penalty, MOST_PATH_CELLS)
-    saved = np.empty(saved_size(problem[-1]))
-    return Warping(_finite(sweep(*problem, saved)), trace_back(*problem, saved))
+    return Warping(*solve(_problem(x, y, window, cost, penalty, MOST_PATH_CELLS), with_path=True))
 
 
 def dtw_distance(
@@ -68,12 +67,10 @@ def dtw_distance(
     >>> dtw_distance([0, 1, 1, 4], [0, 1, 2], cost="squared")
     4.0
     """
-    return _finite(sweep(*_problem(x, y, window, cost, penalty, MOST_CELLS), np.empty(0)))
+    return solve(_problem(x, y, window, cost, penalty, MOST_CELLS), with_path=False)[0]
 
 
-def _problem(
-    x: ArrayLike, y: ArrayLike, window: int | None, cost: Cost, penalty: float, most_cells: int
-) -> tuple[Floats, Floats, bool, float, Ints]:
+def _problem(x: ArrayLike, y: ArrayLike, window: int | None, cost: Cost, penalty: float, most_cells: int) -> Problem:
     """Checked arguments in the form that the kernels take."""
     first, second = columns(x, "x"), columns(y, "y")
     if first.shape[1] != second.shape[1]:
@@ -91,7 +88,7 @@ def _problem(
             f"aligning {n:,} with {m:,} samples takes {cells:,} cells, and the limit is {most_cells:,}. "
             f"Give a band, such as window={most_cells // (4 * min(n, m))}"
         )
-    return _channels(first, "x"), _channels(second[::-1], "y"), cost == "squared", float(penalty), limits
+    return Problem(_channels(first, "x"), _channels(second[::-1], "y"), cost == "squared", float(penalty), limits)
 
 
 def _channels(series: Floats, name: str) -> Floats:
@@ -102,9 +99,3 @@ def _channels(series: Floats, name: str) -> Floats:
     rows = np.zeros((1 if count == 1 else -(-count // CHANNEL_GROUP) * CHANNEL_GROUP, len(series)))
     rows[:count] = series.T
     return rows
-
-
-def _finite(distance: float) -> float:
-    if not np.isfinite(distance):
-        raise ValueError("the summed cost overflows; scale the series down")
-    return distance

@@ -96,8 +96,11 @@ def _copy(source: Floats, start: int, target: Floats, to: int, count: int) -> No
 
 
 @kernel
-def sweep(x: Floats, y: Floats, squared: bool, penalty: float, limits: Ints, saved: Floats) -> float:
-    """The least total cost. Unless `saved` is empty, it receives the two anti-diagonals before each stride."""
+def sweep(x: Floats, y: Floats, squared: bool, penalty: float, limits: Ints, saved: Floats) -> Floats:
+    """The totals by row on the last two anti-diagonals of `limits`, infinite outside them.
+
+    Unless `saved` is empty, it receives the two anti-diagonals before each stride.
+    """
     n, m = x.shape[1], y.shape[1]
     half = (n + m) // 2 + 5
     state = np.full(2 * half, np.inf)
@@ -114,23 +117,31 @@ def sweep(x: Floats, y: Floats, squared: bool, penalty: float, limits: Ints, sav
                 at += count
         for row in range(limits[start, 0] - 1, limits[stop - 1, 1] + 2, tile):
             _advance(x, y, squared, penalty, limits, state, costs, (start, stop), (row, row + tile))
-    return state[_slot(n - 1, n + m - 2, m, half)]
-
-
-def saved_size(limits: Ints) -> int:
-    """How many numbers `sweep` saves."""
-    kept = np.concatenate([limits[STRIDE - 2 : -2 : STRIDE], limits[STRIDE - 1 : -1 : STRIDE]])
-    return int((kept[:, 1] - kept[:, 0] + 3).sum())
+    front = np.full((2, n), np.inf)
+    for d in range(max(len(limits) - 2, 0), len(limits)):
+        first, last = limits[d]
+        _copy(state, _slot(first, d, m, half), front[d - len(limits)], first, last - first + 1)
+    return front
 
 
 @kernel
-def trace_back(x: Floats, y: Floats, squared: bool, penalty: float, limits: Ints, saved: Floats) -> Ints:
-    """The cheapest path, from what `sweep` saved. Ties go to the diagonal step, then to a step in `x`."""
+def saved_size(limits: Ints) -> int:
+    """How many numbers `sweep` saves."""
+    size = 0
+    for start in range(STRIDE, len(limits), STRIDE):
+        for d in range(start - 2, start):
+            size += limits[d, 1] - limits[d, 0] + 3
+    return size
+
+
+@kernel
+def trace_back(x: Floats, y: Floats, squared: bool, penalty: float, limits: Ints, saved: Floats, i: int) -> Ints:
+    """The cheapest path to row `i` of the last anti-diagonal of `limits`, from what `sweep` saved."""
     n, m = x.shape[1], y.shape[1]
     half, width = (n + m) // 2 + 5, STRIDE + 3
     state, costs, totals = np.full(2 * half, np.inf), np.empty(width), np.empty((STRIDE + 2) * width)
-    path = np.zeros((n + m - 1, 2), np.int64)
-    i, d, at, step = n - 1, n + m - 2, len(saved), n + m - 2
+    path = np.zeros((len(limits), 2), np.int64)
+    d, at, step = len(limits) - 1, len(saved), len(limits) - 1
     for start in range(d // STRIDE * STRIDE, -1, -STRIDE):
         top = i - (d - start) - 2  # `totals` has a line for each anti-diagonal, from this row on
         totals[:] = np.inf
