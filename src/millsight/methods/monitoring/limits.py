@@ -6,7 +6,7 @@ from scipy import special
 from millsight.methods.arrays import Flags, Floats
 from millsight.methods.monitoring import kernels
 from millsight.methods.monitoring.chart import Limits
-from millsight.methods.monitoring.projection import Projection
+from millsight.methods.monitoring.projection import WORST_TAG, Projection
 from millsight.methods.sfa.moments import Moments
 
 EXACT = 1e-6
@@ -68,6 +68,8 @@ def _least_limits(projection: Projection, moments: Moments, typical: Floats, smo
         if sizes[statistic] and fewest < _FEW:
             swing = special.stdtrit(fewest - 1, rate / 2) ** 2
             least[statistic] = max(least[statistic], typical[statistic] + swing)
+    if WORST_TAG in projection.names and independent.min() < _FEW:
+        least[projection.names.index(WORST_TAG)] = special.chdtri(1, rate)  # smoothing does not narrow a slow error
     return least
 
 

@@ -51,26 +51,24 @@ def slow_subspaces(
 
     `classes` holds normal rows, then the rows of each known fault. With a fault, the main features are those with
     `share` of the ReliefF weight. Without, they are those slower than nine tags in ten. A refit `like` an earlier one
-    keeps its counts, so that the statistics of the two compare.
+    gives each subspace the same ranks of slowness, so that the statistics of the two compare.
     """
     axes = principal_axes(moments)
     kept = min(like.kept if like else _affordable(moments), axes.rank)
     weights, slowness = slow_features(moments, axes.whitening(kept))
-    if len(classes) > 1 and kept:
-        labels = np.repeat(np.arange(len(classes)), [len(rows) for rows in classes])
-        features = (np.vstack(classes) - moments.mean) @ weights
-        relief = relieff_weights(features, labels, n_neighbors, thinned(np.arange(len(labels)), _ANCHORS))
-        order, main = np.argsort(-relief, kind="stable"), leading_share(relief, share)
+    if like:
+        split = like
+    elif len(classes) > 1:
+        split = _by_relieff([(rows - moments.mean) @ weights for rows in classes], share, n_neighbors)
     else:
-        relief, order = np.empty(0), np.arange(kept)
-        main = like.main if like else _count_slow(moments, axes, slowness)
-    main = like.main if like else max(1, min(main, kept - 1))
-    parts = ["main", "residual"] if (like.kept if like else kept) > 1 else ["main"]
-    groups = (np.arange(kept) >= main).astype(np.int64)
+        split = _by_slowness(moments, axes, slowness)
+    order = np.argsort(-split.weights[:kept], kind="stable") if len(split.weights) else np.arange(kept)
+    parts = ["main", "residual"] if split.kept > 1 else ["main"]
+    groups = (np.arange(kept) >= split.main).astype(np.int64)
     levels = Features(floats(weights[:, order]), groups)
     steps = Features(floats((weights / np.sqrt(np.maximum(slowness, 1e-12)))[:, order]), groups + len(parts))
     names = [f"{statistic}_{part}" for statistic in ("T2", "S2") for part in parts]
-    return _with_remainder(names, moments, axes, levels, steps), Split(kept, main, relief)
+    return _with_remainder(names, moments, axes, levels, steps), replace(split, kept=kept)
 
 
 def with_worst_tag(projection: Projection, moments: Moments, kept: int, tags: int) -> Projection:
@@ -91,9 +89,19 @@ def _affordable(moments: Moments) -> int:
     return max(1, moments.rows // ROWS_PER_FEATURE)
 
 
-def _count_slow(moments: Moments, axes: Axes, slowness: Floats) -> int:
+def _by_relieff(classes: list[Floats], share: float, n_neighbors: int) -> Split:
+    labels = np.repeat(np.arange(len(classes)), [len(rows) for rows in classes])
+    weights = relieff_weights(np.vstack(classes), labels, n_neighbors, thinned(np.arange(len(labels)), _ANCHORS))
+    return Split(len(weights), _leaving_one(leading_share(weights, share), len(weights)), weights)
+
+
+def _leaving_one(main: int, kept: int) -> int:
+    return max(1, min(main, kept - 1))
+
+
+def _by_slowness(moments: Moments, axes: Axes, slowness: Floats) -> Split:
     of_tags = np.diag(moments.step_covariance)[axes.moving] / np.diag(moments.covariance)[axes.moving]
-    return int((slowness < np.quantile(of_tags, 0.9)).sum())
+    return Split(len(slowness), _leaving_one(int((slowness < np.quantile(of_tags, 0.9)).sum()), len(slowness)))
 
 
 def _with_remainder(names: list[str], moments: Moments, axes: Axes, levels: Features, steps: Features) -> Projection:

@@ -9,7 +9,7 @@ from typing import Literal
 
 import numpy as np
 
-from millsight.methods.arrays import Flags, Floats, Ints
+from millsight.methods.arrays import Flags, Floats
 from millsight.methods.monitoring import cleaning, limits
 from millsight.methods.monitoring.chart import ControlChart
 from millsight.methods.monitoring.projection import Projection
@@ -68,12 +68,11 @@ class _Learner:
     breaks: Flags
     faults: list[Floats]
 
-    def fit(self, found: Moments, chosen: Ints, like: Split | None = None) -> tuple[Projection, Split]:
-        """`found` are the moments of the `chosen` rows."""
+    def fit(self, found: Moments, like: Split | None = None) -> tuple[Projection, Split]:
         settings = self.settings
         if settings.features == "pca":
             return principal_subspaces(found, settings.share or VARIANCE_SHARE, like)
-        classes = [self.rows[thinned(chosen)], *self.faults]
+        classes = [thinned(self.rows), *self.faults]
         projection, split = slow_subspaces(found, classes, settings.share or WEIGHT_SHARE, settings.n_neighbors, like)
         if settings.limits == "held-out" and (like or split).kept > 1:
             projection = with_worst_tag(projection, found, split.kept, self.rows.shape[1] // (settings.lags + 1))
@@ -92,7 +91,7 @@ class _Learner:
         def score(fold: int) -> None:
             (start, stop), block = holes[fold], folds[fold]
             rest = reduce(add, (piece for (a, b), piece in pieces.items() if b <= start or a >= stop))
-            projection, previous = self.fit(rest, np.r_[:start, stop:count], like)[0], np.full(rows.shape[1], np.nan)
+            projection, previous = self.fit(rest, like)[0], np.full(rows.shape[1], np.nan)
             for first in range(block.start, block.stop, _BLOCK):
                 part = slice(first, min(first + _BLOCK, block.stop))
                 levels, steps, _ = projection.deviations(rows[part], breaks[part], previous)
@@ -113,7 +112,7 @@ def train(normal: Floats, settings: Settings, breaks: Flags | None = None, fault
         if not moving.any():
             raise NothingToLearn("no tag varies in the normal rows")
         learner = _Learner(settings, lagged, marks, [_examples(fault, whole.mean, settings.lags) for fault in faults])
-        projection, split = learner.fit(whole, np.arange(len(rows)))
+        projection, split = learner.fit(whole)
         time_constant = _time_constant(whole, moving)
         held_out = learner.held_out(projection, split, _margin(time_constant, len(rows)))
     rate = 1 - settings.confidence
