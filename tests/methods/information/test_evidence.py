@@ -57,6 +57,15 @@ def test_the_test_holds_its_level_over_a_search():
     assert 0.025 <= np.mean(np.array(smallest) <= 0.05) <= 0.075
 
 
+def test_gaps_that_a_trace_shares_with_the_target_are_no_evidence():
+    rng, real = np.random.default_rng(6), []
+    for _ in range(40):
+        y, x = np.where(rng.random((6, 60)) < 0.6, np.nan, rng.normal(size=(2, 6, 60)))
+        test = trial(curves(y, BOUNDS)[:, :1], rng, np.ones((1, 6), bool), 50)
+        real.append(test.weigh([Terms(curves(x, BOUNDS)[:, None], (4,))])[0].strength[[0, 1]])
+    assert np.mean(real, axis=0)[0] < np.mean(real, axis=0)[1] + 0.3
+
+
 def test_shuffles_keep_strata_and_groups():
     rng = np.random.default_rng(4)
     donors = shuffles(STRATA, np.arange(60), 50, rng)

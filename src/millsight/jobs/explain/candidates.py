@@ -7,7 +7,7 @@ import numpy as np
 
 from millsight.jobs.explain.summary import derived_name
 from millsight.jobs.explain.survey import Profile, Survey
-from millsight.jobs.explain.target import category_levels
+from millsight.jobs.explain.target import category_levels, measured
 from millsight.jobs.explain.zones import CELLS, LEVEL_ZONES, LOCAL_ZONES, SPREAD_ZONES, zone_means
 from millsight.jobs.shared.run import Run
 from millsight.methods.arrays import Array, Floats, Ints
@@ -68,8 +68,7 @@ def table_tags(table: Table, names: list[str]) -> list[Tag]:
     tags = []
     for name in names:
         if table.columns[name].kind == "number":
-            values = table.numbers(name)
-            tags.append(Tag(name, None, table.columns[name].unit, np.where(np.abs(values) < 1e30, values, np.nan)))
+            tags.append(Tag(name, None, table.columns[name].unit, measured(table, name)))
         else:
             levels, labels = category_levels(table, name)
             tags.append(Tag(name, None, None, np.where(levels < 0, np.nan, levels), labels))

@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 import numpy as np
-import polars as pl
 
 from millsight.errors import InputError, counted, did_you_mean, listing
 from millsight.jobs.explain.request import Request, station_name
@@ -25,16 +24,18 @@ def rows_of(table: Table, rows: Ints) -> Table:
 
 def split_long_table(run: Run, data: Source, table: Table, request: Request) -> Table:
     """If the main file is itself a station's traces, add it to the `request`, and keep what is fixed for each coil."""
-    if request.id is None or not (request.traces or any(request.roles.values())):
+    named = [column.name for column in table.columns.values() if column.kind == "id"]
+    if request.id is None and not (named and (request.traces or any(request.roles.values()))):
         return table
-    codes = label_codes(table, table.find(request.id))
+    coil = table.find(request.id or max(named, key=lambda name: table.frame[name].n_unique()))
+    codes = label_codes(table, coil)
     if np.median(np.bincount(codes)) < _TRACE_ROWS:
         return table
     first = np.unique(codes, return_index=True)[1]
     fixed = [cells.name for cells in table.frame if cells.eq_missing(cells[first[codes]]).all()]
-    fixed = list(dict.fromkeys([table.find(request.id), *fixed]))
-    name = station_name(data, 0)
-    request.traces.setdefault(name, table.frame.select(pl.selectors.all() - pl.selectors.by_name(fixed[1:])))
+    fixed = list(dict.fromkeys([coil, *fixed]))
+    name = station_name(data, len(request.traces) + 1)
+    request.traces.setdefault(name, table.frame.drop(fixed[1:]))
     run.note(f"{table.source} has many rows for each coil, so it counts as the station {name!r}.")
     table = rows_of(table, first)
     return replace(table, frame=table.frame[fixed], columns={name: table.columns[name] for name in fixed})

@@ -84,19 +84,22 @@ def _target(table: Table, request: Request, survey: Survey | None) -> Target:
 
 def _usable_rows(run: Run, table: Table, target: Target, survey: Survey | None) -> Ints:
     """The coils that have a target and, if there are traces, one of those."""
-    usable = np.isfinite(target.values).any(axis=0)
+    usable, losses = np.isfinite(target.values).any(axis=0), []
     if not usable.all():
-        run.note(f"Left out {counted(int((~usable).sum()), 'coil')} with no value of {target.name!r}.")
+        losses.append(f"Left out {counted(int((~usable).sum()), 'coil')} with no value of {target.name!r}.")
     if survey is not None:
         traced = np.isin(np.arange(len(table)), survey.log.filter("used")["coil"].to_numpy())
         if len(lost := survey.labels.filter(usable & ~traced)):
-            run.note(f"Left out {counted(len(lost), 'coil')} with no usable trace: {listing(lost, 5)}.")
+            losses.append(
+                f"Left out {counted(len(lost), 'coil')} with no trace, or too short a one: {listing(lost, 5)}."
+            )
         usable &= traced
     if usable.sum() < FEWEST_COILS:
-        raise InputError(
-            f"Only {counted(int(usable.sum()), 'coil')} of {table.source} can be used, and telling a suspect from "
-            f"chance takes at least {FEWEST_COILS}, better 100. Export more, with {target.name!r} filled in."
-        )
+        few = f"Only {counted(int(usable.sum()), 'coil')} of {table.source} can be used."
+        remedy = f"Telling a suspect from chance takes at least {FEWEST_COILS}, better 100. Export more."
+        raise InputError(" ".join([few, *losses, remedy]))
+    for loss in losses:
+        run.note(loss)
     if np.nanmin(target.values[:, usable]) == np.nanmax(target.values[:, usable]):
         raise InputError(f"{target.name!r} is the same for every coil. Export good coils as well as bad ones.")
     return np.flatnonzero(usable)

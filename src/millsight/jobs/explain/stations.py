@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
 
+import polars as pl
+
 from millsight.errors import InputError, did_you_mean, listing
 from millsight.jobs.explain.request import Request, split_station
 from millsight.jobs.shared.run import Run
@@ -54,6 +56,8 @@ def open_station(run: Run, source: Source) -> Opened:
     for file in files[:: -(-len(files) // _TRIES)]:
         try:
             rows = parquet_rows(file, 0, 5000) if is_parquet(file) else file
+            if isinstance(rows, pl.DataFrame) and rows.is_empty():
+                raise InputError(f"{file.name} has no rows of data. Export it again.")
             heads[file] = next(read_batches(rows, 5000, **run.reading))
             heads[file].source = file.name
         except InputError as error:

@@ -64,13 +64,19 @@ def read_target(table: Table, name: str) -> Target:
     column = table.columns[name]
     distinct = table.frame[name].drop_nulls().n_unique()
     if column.kind == "number" and distinct != 2:
-        return Target(name, column.unit, table.numbers(name)[None])
+        return Target(name, column.unit, measured(table, name)[None])
     if column.kind == "time" or distinct > max(len(table) / 2, 2):
         raise InputError(
             f"{name!r} in {table.source} holds neither numbers nor a few classes. Choose another --target."
         )
     levels, classes = category_levels(table, name, MOST_CLASSES, fewest=1)
     return Target(name, None, np.where(levels < 0, np.nan, levels)[None], classes)
+
+
+def measured(table: Table, name: str) -> Floats:
+    """A column of numbers. Those too large for single precision are a logger's marks, so gaps."""
+    values = table.numbers(name)
+    return np.where(np.abs(values) < 1e30, values, np.nan)
 
 
 def category_levels(table: Table, name: str, most: int = MOST_LEVELS, fewest: int = 3) -> tuple[Ints, list[str]]:

@@ -17,6 +17,8 @@ def answer(outcome: Outcome) -> list[str]:
     design, significant = outcome.design, outcome.significant
     target, coils = repr(design.target.name), counted(len(design.rows), "coil")
     context = [_within(design)] if design.within else []
+    if not outcome.findings:
+        return [f"Nothing is left to rank for {target} across {coils}.", *context]
     if not significant:
         tags = counted(len(outcome.findings), "other candidate" if design.within else "candidate")
         return [

@@ -45,7 +45,7 @@ def curves(values: Array, bounds: Ints) -> Singles:
     present = keys == keys
     keys[~present] = np.inf  # NaN would take NumPy off its vectorised sort
     terms = np.zeros((len(values), TERMS, values.shape[1]), np.float32)
-    _fill(keys, keys.argsort(axis=1), np.require(values, np.float32, "CWE"), len(bounds) > 2, _NORMAL, terms)
+    _fill(keys, keys.argsort(axis=1), values.astype(np.float32, order="C"), len(bounds) > 2, _NORMAL, terms)
     _orthonormalise(terms, present, bounds)
     return terms
 

@@ -54,9 +54,17 @@ class Trial:
                 term.take(self.donors, out=drawn[:draws], mode="clip")
                 np.multiply(term, halves, out=drawn[draws:])
                 np.matmul(block, drawn.T, out=product)
-            norms[position] = np.square(block) @ halves.T
+            squares = np.square(block)
+            norms[position] = squares @ halves.T
+            if positions > 1 and not (present := target.any(axis=0)).all():
+                products[position, :, :, 0] *= self._overlap_discount(squares, present)
         by_set = zip(sets, np.split(products, ends[:-1], 2), np.split(norms, ends[:-1], 1))
         return [self._judge(terms, self._pooled(product), self._pooled(norm)) for terms, product, norm in by_set]
+
+    def _overlap_discount(self, squares: Singles, present: Flags) -> Floats:
+        """Where a tag and the target have the same gaps, the real coils overlap more than shuffled ones can."""
+        usual, real = squares @ present[self.donors].mean(axis=0), squares @ present
+        return np.sqrt(usual / np.maximum(real, usual + 1e-12))
 
     def _pooled(self, by_position: Singles) -> Singles:
         return by_position if len(by_position) == 1 else np.tensordot(self.zones.astype(np.float32), by_position, 1)
