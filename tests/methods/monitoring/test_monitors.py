@@ -72,6 +72,15 @@ def test_a_lively_tag_that_freezes_alarms_but_one_that_rests_does_not():
     assert set(scores.top_tag[130:]) == {4}
 
 
+@pytest.mark.parametrize("monitor", [SFAMonitor(), PCAMonitor()])
+@pytest.mark.parametrize("tags", [1, 3])
+def test_tags_that_move_in_one_block_only(monitor, tags):
+    X = np.full((500, tags), 10.0)
+    X[:90] = plant(90, tags)
+    assert np.isfinite(monitor.fit(X).decision_function(X)).all()
+    assert monitor.predict(X + 1000).all()
+
+
 def test_twins_are_blamed_together_and_alarm_when_they_part():
     X = plant(2000)[:, [*range(8), 0]]
     monitor, fresh = SFAMonitor().fit(X[:1000]), X[1000:]

@@ -33,16 +33,20 @@ class Named:
 
 def named(sources: Sources, role: str) -> list[Named]:
     """A file is named by its stem, a frame by its role and place, and either by its key in a mapping."""
-    pairs: list[tuple[str | None, Any]]
-    pairs = [*sources.items()] if isinstance(sources, Mapping) else [(None, source) for source in as_list(sources)]
     found: dict[str, Named] = {}
-    for place, (key, source) in enumerate(pairs, 1):
-        file = _with_onset(fspath(source)) if isinstance(source, str | PathLike) else Named(f"{role} {place}", source)
+    for place, (key, source) in enumerate(_with_keys(sources), 1):
+        file = Named(f"{role} {place}", source)
+        if isinstance(source, str | PathLike):
+            file = _with_onset(fspath(source))
         name = file.name if key is None else str(key)
         while name in found:
             name = f"{name} ({place})"
         found[name] = replace(file, name=name)
     return list(found.values())
+
+
+def _with_keys(sources: Any) -> list[tuple[str | None, Source]]:
+    return [*sources.items()] if isinstance(sources, Mapping) else [(None, source) for source in as_list(sources)]
 
 
 def _with_onset(path: str) -> Named:
