@@ -110,6 +110,15 @@ def test_history_and_waiting_measurements_are_bounded(api, line, monkeypatch):
     assert (status["waiting_measurements"], status["dropped_measurements"]) == (20, 10)
 
 
+def test_a_measurement_too_old_to_learn_from_is_counted(api, line):
+    calls, rows = api("gauge"), line("gauge").rows([TARGET])
+    count = calls.streams["gauge"].traits.memory + 1
+    calls.score("gauge", [rows[number % len(rows)] | {"id": number} for number in range(count)])
+    calls.measure("gauge", [{"id": 0, "value": 2}, {"id": 1, "value": 2}])
+    assert calls.status("gauge")["unlearned_measurements"] == 1
+    assert (calls.streams["gauge"].course.state.sensor.awaited.values == 2).sum() == 1
+
+
 def test_events_name_the_tag_and_span_their_rows(api, line):
     calls, rows = api("furnace"), line("furnace").rows()
     calls.score("furnace", rows[:250])

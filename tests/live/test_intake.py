@@ -26,7 +26,7 @@ def post(calls, name, rows):
         ({"zone2 temp [°F]": 1500}, [TAG], "is in °F"),
         ({"Zone2 Temp": 1, "zone2_temp": 2}, [TAG], "may be any of"),
         ({"time": "yesterday"}, (), "'time'"),
-        ({"time": "01/02/2026 06:00"}, (), "'time'"),
+        ({"time": "13/02/2026 06:00"}, (), "'time'"),
         ({"x" * 2000: 1}, (), "1,000 characters"),
     ],
     ids=range(13),

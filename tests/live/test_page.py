@@ -44,8 +44,16 @@ def test_every_kind_of_model_has_a_panel(api, line):
     calls.send("coils", [{"id": 1, "values": {}}])
     panels = calls.http.get("/live").json()["panels"]
     assert (panels[0]["tone"], panels[0]["state"]) == ("alarm", f"Alarm: {FAULT.tag}")
-    assert [len(panel["charts"]) for panel in panels] == [1, 1, 2, 1]
+    assert [len(panel["charts"]) for panel in panels] == [1, 2, 2, 1]
     assert "lacks" in panels[2]["refusal"] and len(panels[3]["table"]["rows"]) == 8
+
+
+def test_rows_over_the_limit_are_never_called_normal_while_an_event_is_pending(api, line):
+    calls = api("furnace")
+    calls.score("furnace", line("furnace").rows()[: FAULT.row + 20])
+    calls.streams["furnace"].course.ledger.log.events.clear()
+    (panel,) = calls.http.get("/live").json()["panels"]
+    assert panel["tone"] == "doubtful" and FAULT.tag in panel["state"]
 
 
 @pytest.mark.parametrize(("pause", "patience"), [(0.01, 5), (600, 1800)])

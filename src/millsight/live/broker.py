@@ -34,15 +34,14 @@ class Broker:
         try:
             parts = urlsplit(url, allow_fragments=False)
             prefix, port = unquote(parts.path).strip("/") or "millsight", parts.port or _PORTS[parts.scheme]
-            if parts.scheme not in _PORTS or not parts.hostname or set(prefix) & set("+#\0"):
+            host = (parts.hostname or "").encode("idna").decode()
+            if parts.scheme not in _PORTS or not host or set(prefix) & set("+#\0"):
                 raise ValueError
         except (ValueError, KeyError):  # the address is not echoed, as it may hold a password
             form = "mqtt://[USER@]HOST[:PORT][/PREFIX], or mqtts:// for TLS, with no + or # in the prefix"
             raise InputError(f"--mqtt takes {form}.") from None
         password = unquote(parts.password or "") or os.environ.get(PASSWORD_VARIABLE)
-        return cls(
-            parts.hostname, port, parts.scheme == "mqtts", prefix, unquote(parts.username or "") or None, password
-        )
+        return cls(host, port, parts.scheme == "mqtts", prefix, unquote(parts.username or "") or None, password)
 
     def client(self, client_id: str) -> Client:
         """The session outlives the connection, so the broker keeps rows while the service is away."""

@@ -1,7 +1,9 @@
 """One JSON value as a number or a time, read as a file's cell would be. Each raises ValueError if it cannot be."""
 
 import math
-from datetime import UTC, datetime
+import re
+from datetime import datetime
+from functools import lru_cache
 
 import polars as pl
 
@@ -12,6 +14,7 @@ from millsight.tables.words import is_status
 FIRST_DATE = 9e8
 """Seconds from here on count from 1970. Smaller ones are elapsed time."""
 
+_1970 = datetime(1970, 1, 1)
 _TRUTH = {"true": 1.0, "false": 0.0}
 
 
@@ -39,10 +42,10 @@ def seconds_of(cell: object, unit: float = 1.0) -> float:
     >>> seconds_of("2025-03-13T06:00:00Z"), seconds_of("13.03.2025 06:00"), seconds_of(1741845600000), seconds_of(2, 60)
     (1741845600.0, 1741845600.0, 1741845600.0, 120.0)
     """
-    if isinstance(cell, str) and len(cell) < 100 and not cell.isdigit():
+    if isinstance(cell, str) and len(cell) < 100 and not cell.replace(".", "", 1).isdigit():
         try:
             moment = datetime.fromisoformat(cell)
-            return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
+            return moment.timestamp() if moment.tzinfo else (moment - _1970).total_seconds()
         except ValueError:
             if is_date(cell):
                 return _local_date(cell)
@@ -53,9 +56,11 @@ def seconds_of(cell: object, unit: float = 1.0) -> float:
     return number * unit
 
 
+@lru_cache(maxsize=4096)
 def _local_date(cell: str) -> float:
+    """13/03/2025 is refused like 12/03/2025, or a stream that works today would fail on the first of the month."""
     orders = possible_orders([cell])
-    if orders is not None and len(orders) != 1:
+    if re.match(r"\s*\d\d?[-/] ?\d", cell) or (orders is not None and len(orders) != 1):
         raise ValueError(cell)
     ticks = read_dates(pl.Series([cell]), orders[0] if orders else "dmy", Remarks()).cast(pl.Int64)[0]
     if ticks is None:

@@ -34,10 +34,11 @@ class Packed(Struct, array_like=True, gc=False):
 
 @dataclass
 class Layout:
-    """For rows with one set of tags: the tag that holds each input and target, and the one that holds the time."""
+    """For rows with one set of tags: the tag of each input and target, and that of the time, with its unit."""
 
     tags: list[str | None]
     time: str | None
+    time_unit: float
     note: str | None
 
 
@@ -46,12 +47,11 @@ class Intake:
         self._model, self._traits = model, traits
         self._columns = [*model.encoder.inputs, *map(Input, traits.targets)]
         self._codes = {
-            place: {key_of(level): float(code) for code, level in enumerate(column.levels)}
+            place: {form: float(code) for code, level in enumerate(column.levels) for form in (level, key_of(level))}
             for place, column in enumerate(self._columns)
             if column.levels is not None
         }
-        self.width = len(self._columns) + 1
-        self._pack = struct.Struct(f"<{self.width}d").pack
+        self._pack = struct.Struct(f"<{len(self._columns) + 1}d").pack
         self._layout = lru_cache(maxsize=32)(self._match)
 
     def read(self, rows: list[Row]) -> tuple[list[Packed], list[str]]:
@@ -70,8 +70,9 @@ class Intake:
 
     def _read(self, row: Row, layout: Layout, notes: dict[str, None]) -> Packed:
         cells: list[Any] = list(map(row.values.get, layout.tags))  # type: ignore[arg-type]
-        for place in self._codes:
-            cells[place] = self._code(place, cells[place], notes)
+        for place, codes in self._codes.items():
+            cell = cells[place]
+            cells[place] = codes[cell] if type(cell) is str and cell in codes else self._code(place, cell, notes)
         time, seconds = self._time(row, layout)
         data = self._numbers(cells, layout.tags, seconds)
         if row.id is None and math.isnan(seconds):
@@ -80,10 +81,9 @@ class Intake:
 
     def _numbers(self, cells: list[Any], tags: list[str | None], seconds: float) -> bytes:
         """Most rows hold only finite numbers and gaps, and need no look at each cell."""
-        numbers = [math.nan if cell is None else cell for cell in cells]
         try:
             if math.isfinite(sum(filter(None, cells))):
-                return self._pack(*numbers, seconds)
+                return self._pack(*[math.nan if cell is None else cell for cell in cells], seconds)
         except (TypeError, OverflowError, struct.error):
             pass
         return self._pack(*map(_number, tags, cells), seconds)
@@ -103,7 +103,7 @@ class Intake:
         if row.time is not UNSET:
             tag, time, unit = "time", row.time, 1.0
         elif layout.time is not None:
-            tag, time, unit = layout.time, row.values[layout.time], seconds_in(split_unit(layout.time)[1])
+            tag, time, unit = layout.time, row.values[layout.time], layout.time_unit
         elif self._traits.needs_time:
             raise InputError(f'The model\'s delay is a duration, so rows need "time", or the tag {self._model.time!r}.')
         else:
@@ -118,19 +118,21 @@ class Intake:
     def _match(self, tags: tuple[str, ...]) -> Layout:
         if len(tags) > COLUMNS or max(map(len, tags), default=0) > _MOST_NAME:
             raise InputError(f"A row may have {COLUMNS:,} tags, with names of {_MOST_NAME:,} characters. Send fewer.")
-        known = dict.fromkeys(tags)
-        found = [column.name if column.name in known else _tag_for(column, tags) for column in self._columns]
+        exact = {column.name for column in self._columns}.intersection(tags)
+        others = [tag for tag in tags if tag not in exact]
+        found = [column.name if column.name in exact else _tag_for(column, others) for column in self._columns]
         note = None
         if absent := [column.name for column, tag in zip(self._model.encoder.inputs, found) if tag is None]:
-            hint = did_you_mean(absent[0], known.keys() - found)
+            hint = did_you_mean(absent[0], set(others).difference(found))
             hint = hint if hint.endswith("?") else "Send null for a gap."
             self._model.check_absent(absent, "It", hint)
             note = f"Rows lack {listing(absent)}, scored as gaps. {hint}"
         clocks = (match_name(name, tags) for name in (self._model.time, "time", "timestamp") if name)
-        return Layout(found, next((tag for tag in clocks if tag and tag not in found), None), note)
+        clock = next((tag for tag in clocks if tag and (self._model.time or tag not in found)), None)
+        return Layout(found, clock, seconds_in(split_unit(clock or "")[1]), note)
 
 
-def _tag_for(column: Input, tags: tuple[str, ...]) -> str | None:
+def _tag_for(column: Input, tags: list[str]) -> str | None:
     near = namesakes(column.name, tags)
     tag = match_name(column.name, near, unit=column.unit)
     if tag is None and len(near) > 1:
@@ -149,4 +151,4 @@ def _number(tag: str | None, cell: object) -> float:
 
 
 def _shown(cell: object) -> str:
-    return {list: "a list", dict: "an object"}.get(type(cell)) or repr(cell)[:60]
+    return "a list" if isinstance(cell, list) else "an object" if isinstance(cell, dict) else repr(cell)[:60]

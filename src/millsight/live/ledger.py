@@ -54,6 +54,7 @@ class Ledger(Struct):
     measurements: int = 0
     waiting: dict[str, dict[int, float]] = {}
     dropped: int = 0
+    too_late: int = 0
     log: EventLog = field(default_factory=EventLog)
     last_row_at: float | None = None
     pauses: list[float] = []

@@ -75,7 +75,7 @@ class Bridge:
         # A retained message is an old one, which the broker sends again at each subscription.
         wanted = message.topic in self._inboxes and not message.retain
         while not self._stopping.is_set():
-            if not wanted or self._answer(*self._inboxes[message.topic], message.payload):
+            if not wanted or self._answer(*self._inboxes[message.topic], bytes(message.payload)):
                 client.ack(message.mid, message.qos)
                 return
             self._stopping.wait(1)  # later messages must not overtake this one

@@ -1,26 +1,20 @@
 """What the live page shows of one model."""
 
 import time
+from itertools import takewhile
 from typing import Any
 
 import msgspec
-import numpy as np
 
 from millsight.errors import counted
-from millsight.live.cells import FIRST_DATE, seconds_of
-from millsight.live.history import Kept
+from millsight.live.charts import Results, charts_of
 from millsight.live.status import status_of
 from millsight.live.stream import Stream
-from millsight.methods.arrays import Array
-from millsight.report.chart import BLUE, ORANGE, RED, Chart
-from millsight.report.figures import number
+from millsight.report.figures import number, percent
 
 _ROWS, _CASES, _EVENTS = 500, 8, 8
 _REFUSAL_SHOWN = 600  # seconds
-_HEIGHT = 260
 _JOBS = {"monitor": "Monitor", "track": "Soft sensor", "predict": "Quality prediction", "diagnose": "Diagnosis"}
-
-Results = list[dict[str, Any]]
 
 
 def panel_of(stream: Stream) -> dict[str, Any]:
@@ -37,7 +31,7 @@ def panel_of(stream: Stream) -> dict[str, Any]:
         "state": state,
         "refusal": f"Refused {_ago(refused_at)} ago. {refusal}" if time.time() - refused_at < _REFUSAL_SHOWN else "",
         "figures": list(_figures(status, results).items()),
-        "charts": [{"title": chart.title, **chart.figure()} for chart in _charts(status, kept, results)],
+        "charts": [{"title": chart.title, **chart.figure()} for chart in charts_of(status, kept, results)],
         "table": _event_table(events) if status["job"] == "monitor" else _case_table(results),
     }
 
@@ -54,6 +48,8 @@ def _state(status: dict[str, Any], results: Results, events: Results) -> tuple[s
     if status["job"] == "monitor":
         if last["ratio"] is None:
             return "waiting", "Not scored: the line stands, or the row is blank"
+        if (run := len(list(takewhile(lambda result: result["alarm"], reversed(results))))) > 1:
+            return "doubtful", f"Over the limit for {run:,} rows: {last['top_tag']}"
         return "normal", "Normal" + (f", with {counted(n, 'tag')} missing" if (n := last["missing_tags"]) else "")
     if last.get("out_of_range") or last.get("unknown"):
         return "doubtful", "The last row is unlike those that the model knows"
@@ -78,43 +74,6 @@ def _figures(status: dict[str, Any], results: Results) -> dict[str, str]:
     return figures
 
 
-def _charts(status: dict[str, Any], kept: list[Kept], results: Results) -> list[Chart]:
-    if not results:
-        return []
-    axis, x = _axis(kept, results)
-
-    def column(name: str) -> Array:
-        return np.array([result[name] for result in results], float)
-
-    if status["job"] == "monitor":
-        ratio, within = column("ratio"), column("event") > 0
-        chart = Chart("Distance from normal", x=axis, y="statistic ÷ limit", height=_HEIGHT).line(x, ratio)
-        tags = [result["top_tag"] or "" for result in results if result["event"]]
-        chart.layout["yaxis"] |= {"type": "log", "dtick": "D2"}
-        return [chart.points(x[within], ratio[within], "alarm event", RED, text=tags).rule(y=1, label="limit")]
-    if status["job"] == "diagnose":
-        chart = Chart("Confidence of each diagnosis", x=axis, y="confidence", height=_HEIGHT)
-        names = np.array(["unknown" if result["unknown"] else result["diagnosis"] for result in results])
-        for chosen, label, colour in ((names != "unknown", "known fault", BLUE), (names == "unknown", "unknown", RED)):
-            chart.points(x[chosen], column("confidence")[chosen], label, colour, 7, text=names[chosen])
-        return [chart]
-    return [
-        Chart(target, x=axis, height=_HEIGHT)
-        .band(x, column(f"{target}_low"), column(f"{target}_high"), "90% interval")
-        .line(x, column(f"{target}_pred"), "predicted", BLUE)
-        .points(x, [row.measured[place] for row in kept], "measured", ORANGE, 4)
-        for place, target in enumerate(status["targets"])
-    ]
-
-
-def _axis(kept: list[Kept], results: Results) -> tuple[str, Array]:
-    """Dates if every row has one and they never step back, else row numbers."""
-    seconds = np.array([seconds_of(result["time"]) for result in results])
-    if ((seconds >= FIRST_DATE) & (seconds < 10 * FIRST_DATE)).all() and (np.diff(seconds) >= 0).all():
-        return "time", (seconds * 1e3).round().astype("datetime64[ms]")
-    return "row", np.array([row.number + 1 for row in kept])
-
-
 def _event_table(events: Results) -> dict[str, Any]:
     rows = [
         [
@@ -136,7 +95,7 @@ def _event_table(events: Results) -> dict[str, Any]:
 
 def _case_table(results: Results) -> dict[str, Any]:
     rows = [
-        [str(case["id"]), "unknown" if case["unknown"] else case["diagnosis"], number(case["confidence"] or np.nan)]
+        [str(case["id"]), *(("unknown", "–") if case["unknown"] else (case["diagnosis"], percent(case["confidence"])))]
         for case in results[-_CASES:][::-1]
         if "diagnosis" in case
     ]

@@ -11,6 +11,7 @@ _METRICS = {
     "rows_total": "Rows taken.",
     "measurements_total": "Measurements taken.",
     "dropped_measurements_total": "Measurements given up because their rows never came.",
+    "unlearned_measurements_total": "Measurements that came too late for a soft sensor to learn from.",
     "waiting_measurements": "Measurements waiting for their rows.",
     "repeated_total": "Rows and measurements that had been sent before.",
     "refused_total": "Requests and messages refused.",
@@ -43,6 +44,7 @@ def status_of(stream: Stream) -> dict[str, Any]:
             "measurements": ledger.measurements,
             "waiting_measurements": sum(map(len, ledger.waiting.values())),
             "dropped_measurements": ledger.dropped,
+            "unlearned_measurements": ledger.too_late,
             "repeated": stream.traffic["repeated"],
             "refused": stream.traffic["refused"],
             "errors": {target: errors.public() for target, errors in zip(stream.traits.targets, ledger.errors)},
@@ -71,10 +73,8 @@ def metrics(streams: Iterable[Stream], mqtt_connected: bool | None) -> str:
 
 def _samples(status: dict[str, Any]) -> Iterator[tuple[str, dict[str, str], Any]]:
     labels = {"model": status["name"]}
-    for key in ("rows", "measurements", "dropped_measurements", "repeated", "refused", "events"):
-        yield f"{key}_total", labels, status[key]
-    for key in ("waiting_measurements", "event_open"):
-        yield key, labels, status[key]
+    for name in _METRICS:
+        yield name, labels, status.get(name.removesuffix("_total"))
     yield "data_stopped", labels, status["flow"] == "stopped"
     yield "last_row_timestamp_seconds", labels, status["last_row_at"]
     for target, errors in status["errors"].items():

@@ -10,10 +10,13 @@ from millsight.jobs.shared.model import Model, Rows
 
 @dataclass(frozen=True)
 class Traits:
-    """`own_row` says that a target's value among a row's tags is a fresh measurement of that same row."""
+    """`memory` is how many rows back the model can learn from a measurement: 0 if it never learns.
+
+    `own_row` says that a target's value among a row's tags is a fresh measurement of that same row.
+    """
 
     targets: list[str]
-    learns: bool = False
+    memory: int = 0
     needs_time: bool = False
     own_row: bool = True
 
@@ -21,7 +24,7 @@ class Traits:
     def of(cls, model: Any) -> Self:
         if model.job == "track":
             awaited = model.sensor.awaited
-            return cls([model.learns_from], True, model.timed, not (awaited.on_arrival or awaited.held))
+            return cls([model.learns_from], len(awaited.times), model.timed, not (awaited.on_arrival or awaited.held))
         return cls(model.targets if model.job == "predict" else [])
 
 
@@ -31,5 +34,5 @@ def warm_up(model: Model) -> list[str]:
     values = random.normal(size=(count, len(model.encoder.inputs))) * np.logspace(0, 6, count)[:, None]
     values[:, model.encoder.categorical] = 0
     values[::2, 0] = values[-1] = np.nan
-    rows = Rows(values, np.arange(count) * 1e9, random.normal(size=count))
+    rows = Rows(values, np.arange(count, dtype=np.float64) * 1e9, random.normal(size=count))
     return list(model.score_rows(rows, state))

@@ -1,5 +1,7 @@
 const PAUSE = 1000, PATIENCE = 8000;
-const [models, login, trouble] = ["models", "login", "trouble"].map((id) => document.getElementById(id));
+const TONES = { waiting: "waiting", normal: "running", doubtful: "unusual", alarm: "alarm", stopped: "no data" };
+const [shown, models, login, trouble] = ["shown", "models", "login", "trouble"].map((id) => document.getElementById(id));
+const overview = shown.querySelector("nav");
 let lastAnswer = null;
 
 // Strings become text nodes, so a tag's name is never markup.
@@ -50,6 +52,18 @@ function showPanel(section, panel) {
   showTable(part("table"), panel.table);
 }
 
+// With several models, an alarm must not hide below the edge of the screen.
+function showOverview(panels) {
+  overview.hidden = panels.length < 2;
+  overview.replaceChildren(...panels.map((panel, place) => {
+    const link = element("a", element("span", `${panel.name}: ${TONES[panel.tone]}`));
+    link.href = `#${(models.children[place].id = `model-${place + 1}`)}`;
+    link.dataset.tone = panel.tone;
+    link.firstChild.className = "state";
+    return link;
+  }));
+}
+
 function show({ panels, mqtt_connected }) {
   const identity = JSON.stringify(panels.map((panel) => [panel.name, panel.about, panel.charts.length]));
   if (models.identity !== identity) {
@@ -58,13 +72,14 @@ function show({ panels, mqtt_connected }) {
     models.replaceChildren(...panels.map(() => document.getElementById("model").content.cloneNode(true)));
   }
   panels.forEach((panel, place) => showPanel(models.children[place], panel));
+  showOverview(panels);
   write(trouble, mqtt_connected === false ? "The MQTT broker is not connected. The service keeps trying." : "");
   const news = panels.find((panel) => panel.tone === "alarm") ?? panels.find((panel) => panel.tone === "stopped");
-  document.title = `${news ? `${news.name}: ${news.tone}` : "Live"} · millsight`;
+  document.title = `${news ? `${news.name}: ${TONES[news.tone]}` : "Live"} · millsight`;
 }
 
 function showStale(reason) {
-  models.className = "stale";
+  shown.className = "stale";
   document.title = "No connection · millsight";
   write(trouble, reason + (lastAnswer ? ` What you see is from ${lastAnswer.toLocaleTimeString()}.` : ""));
 }
@@ -83,7 +98,7 @@ async function refresh() {
     return showStale("The service did not accept the token.");
   }
   show(await response.json());
-  models.className = "";
+  shown.className = "";
   lastAnswer = new Date();
 }
 
