@@ -8,7 +8,8 @@ import polars as pl
 from millsight.jobs.diagnose import evidence
 from millsight.jobs.diagnose.learning import Learned
 from millsight.jobs.diagnose.reading import History
-from millsight.jobs.diagnose.selection import Selection, ladder
+from millsight.jobs.diagnose.search import ladder
+from millsight.jobs.diagnose.selection import Selection
 from millsight.jobs.diagnose.validation import Validation
 from millsight.methods.arrays import Flags, Ints
 

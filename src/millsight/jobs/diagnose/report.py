@@ -17,16 +17,13 @@ _SURE = 0.9
 def build_page(
     summary: Summary, tables: dict[str, pl.DataFrame], signs: list[list[Sign]], som: LabelledMap, paper: bool
 ) -> Page:
-    names = [fault["fault"] for fault in summary["faults"]]
+    disputed = [*_contradictions(tables["contradictions"]), *_doubtful_labels(tables.get("validation"))]
     sections = [
         Section("Which symptoms to keep", _symptoms(summary, tables, paper)),
         Section("How well the faults are named", _accuracy(summary)),
-        Section(
-            "What each fault looks like",
-            [charts.signatures(signs, names), _typical(summary), charts.labelled_map(som, names)],
-        ),
+        Section("What each fault looks like", _portraits(summary, signs, som)),
         Section("Cases unlike any seen", _unknown(summary)),
-        Section("Cases that contradict each other", _contradictions(tables)),
+        Section("Cases that contradict each other", disputed),
     ]
     return Page("Symptoms and faults", answer(summary), sections, figures(summary), warnings(summary))
 
@@ -94,20 +91,16 @@ def _accuracy(summary: Summary) -> list[Block]:
     ]
 
 
-def _typical(summary: Summary) -> Grid:
-    rows = [
-        [fault["fault"] if place == 0 else "", sign["symptom"], sign["in_fault"], sign["in_others"]]
-        for fault in summary["faults"]
-        for place, sign in enumerate(
-            fault["typical"] or [{"symptom": "no clear sign", "in_fault": "", "in_others": ""}]
-        )
-    ]
-    return Grid(
-        ["Fault", "Typical symptom", "In this fault", "In the others"],
-        rows,
-        "Typical symptoms (numbers are medians)",
-        shown=24,
-    )
+def _portraits(summary: Summary, signs: list[list[Sign]], som: LabelledMap) -> list[Block]:
+    rows = []
+    for fault in summary["faults"]:
+        cells = [[sign["symptom"], sign["in_fault"], sign["in_others"]] for sign in fault["typical"]]
+        first, *rest = cells or [["no clear sign", "", ""]]
+        rows += [[fault["fault"], *first], *(["", *row] for row in rest)]
+    header = ["Fault", "Typical symptom", "In this fault", "In the others"]
+    typical = Grid(header, rows, "Typical symptoms (numbers are medians)", shown=24)
+    names = [fault["fault"] for fault in summary["faults"]]
+    return [charts.signatures(signs, names), typical, charts.labelled_map(som, names)]
 
 
 def _unknown(summary: Summary) -> list[Block]:
@@ -122,32 +115,28 @@ def _unknown(summary: Summary) -> list[Block]:
     return [text, caution, Grid(["Had this fault been new", "Marked unknown"], rows)]
 
 
-def _contradictions(tables: dict[str, pl.DataFrame]) -> list[Block]:
-    blocks: list[Block] = ["No two cases have the same symptoms and different faults."]
-    if len(found := tables["contradictions"]):
-        sets = found.group_by("set", maintain_order=True).agg("row", pl.col("fault").unique(maintain_order=True))
-        rows = [[_first_rows(rows), listing(faults)] for _, rows, faults in sets.head(_MOST_ROWS).iter_rows()]
-        blocks = [
-            f"{counted(len(found), 'case')} have the same symptoms as another, but a different fault. "
-            "Either a label is wrong, or a symptom that would tell them apart is not recorded. "
-            "Rows count from 1, below the header; all are in contradictions.csv.",
-            Grid(["Rows", "Faults"], rows),
-        ]
-    if "validation" in tables:
-        missed = tables["validation"].filter(pl.col("fault") != pl.col("diagnosis"), pl.col("confidence") >= _SURE)
-        missed = (
-            missed.sort("confidence", descending=True, maintain_order=True).drop("unknown", "fold").head(_MOST_ROWS)
-        )
-        if len(missed):
-            header = [
-                {"id": "ID", "fault": "Labelled", "diagnosis": "Looks like"}.get(c, c.title()) for c in missed.columns
-            ]
-            rows = [[str(row), *cells, percent(confidence, 0)] for row, *cells, confidence in missed.iter_rows()]
-            blocks += [
-                "These cases look very much like another fault. Check their labels.",
-                Grid(header, rows, shown=10),
-            ]
-    return blocks
+def _contradictions(found: pl.DataFrame) -> list[Block]:
+    if not len(found):
+        return ["No two cases have the same symptoms and different faults."]
+    sets = found.group_by("set", maintain_order=True).agg("row", pl.col("fault").unique(maintain_order=True))
+    rows = [[_first_rows(rows), listing(faults)] for _, rows, faults in sets.head(_MOST_ROWS).iter_rows()]
+    text = (
+        f"{counted(len(found), 'case')} have the same symptoms as another, but a different fault. "
+        "Either a label is wrong, or a symptom that would tell them apart is not recorded. "
+        "Rows count from 1, below the header; all are in contradictions.csv."
+    )
+    return [text, Grid(["Rows", "Faults"], rows)]
+
+
+def _doubtful_labels(tested: pl.DataFrame | None) -> list[Block]:
+    if tested is None:
+        return []
+    missed = tested.filter(pl.col("fault") != pl.col("diagnosis"), pl.col("confidence") >= _SURE)
+    missed = missed.sort("confidence", descending=True, maintain_order=True).drop("unknown", "fold").head(_MOST_ROWS)
+    header = ["Row", *(["ID"] if "id" in missed.columns else []), "Labelled", "Looks like", "Confidence"]
+    rows = [[str(row), *cells, percent(confidence, 0)] for row, *cells, confidence in missed.iter_rows()]
+    text = "These cases look very much like another fault. Check their labels."
+    return [text, Grid(header, rows, shown=10)] if rows else []
 
 
 def _first_rows(rows: list[int], most: int = 8) -> str:
