@@ -49,6 +49,11 @@ def test_an_input_stuck_on_a_wild_value_is_a_gap_however_long(plant, predicted):
     np.testing.assert_array_equal(stuck, absent)
 
 
+def test_the_frozen_baselines_learn_nothing_of_a_jump(plant, track):
+    found = track(plant().with_columns(during("y", 9999, pl.col("y") + 6))).summary["validation"]
+    assert found["mae_weighted"] == pytest.approx(6 * 600 / 900, rel=0.1) and found["mae"] < 0.3
+
+
 def test_a_new_regime_is_flagged_and_reported(plant, track):
     result = track(plant().with_columns(LASTING["a new regime"]))
     flags = result.tables["predictions"]["out_of_range"]

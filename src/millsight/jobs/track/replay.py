@@ -44,10 +44,12 @@ def replay(model: TrackModel, state: Stream, rows: Rows, warmup: int) -> Replay:
 
 
 def _baselines(frozen: Sensor, trace: Trace, block: slice) -> dict[str, Floats]:
-    """Each is held within the same bounds as the sensor, and shares its offset."""
-    unchanged, weighted = frozen_answers(frozen, trace.scaled[block], trace.features[block])
-    answers = {"frozen": unchanged, "global": trace.kernel_answers[1, block], "weighted": weighted}
+    """Each is held within the same bounds as the sensor. Later offsets are learning, so the frozen ones get none."""
     low, high, offset = trace.linear_answers[1:, block]
+    later, features = offset - frozen.anchored.offset, trace.features[block].copy()
+    features[:, -1] += later
+    unchanged, weighted = frozen_answers(frozen, trace.scaled[block], features)
+    answers = {"frozen": unchanged - later, "global": trace.kernel_answers[1, block], "weighted": weighted - later}
     return {name: frozen.in_units(np.clip(values, low, high) + offset) for name, values in answers.items()}
 
 

@@ -108,6 +108,10 @@ class Anchored:
         _run(inputs, stale, regimes, first, *arguments)
         return features, answers, lessons
 
+    @property
+    def offset(self) -> float:
+        return float(self.levels[_OFFSET])
+
     def answer(self, features: Floats) -> Floats:
         """The linear answers, with no learning."""
         return np.einsum("ij,j->i", features, self.coefficients[:-1]) + self.coefficients[-1] + features[:, -1]
