@@ -69,7 +69,4 @@ def batches(run: Run, source: Source) -> Iterator[Table]:
     for table in read_batches(source, **run.reading):
         rows += len(table)
         yield upright(run, table)
-    run.record(source, table.source, table.sha256, rows)
-    for note in table.notes:
-        if note not in run.notes:  # or it was said of the normal file already
-            run.note(f"{table.source}: {note}")
+    run.record(source, table.source, table.sha256, rows, table.notes)

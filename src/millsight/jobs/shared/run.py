@@ -43,16 +43,17 @@ class Run:
 
     def read(self, source: Source) -> Table:
         table = read_table(source, **self.reading)
-        self.record(source, table.source, table.sha256, len(table))
-        for note in table.notes:
-            self.note(note if len(self.inputs) == 1 else f"{table.source}: {note}")
+        self.record(source, table.source, table.sha256, len(table), table.notes)
         return table
 
-    def record(self, source: Source, name: str, sha256: str | None, rows: int) -> None:
+    def record(self, source: Source, name: str, sha256: str | None, rows: int, notes: Iterable[str] = ()) -> None:
         """List an input in the result. `read` does so itself; this is for one that is streamed."""
         self.inputs.append({"name": name, "sha256": sha256, "rows": rows})
         if isinstance(source, str | PathLike):
             self._paths.append(Path(source).resolve())
+        for note in notes:
+            if note not in self.notes:  # as was said of the first file
+                self.note(note if len(self.inputs) == 1 else f"{name}: {note}")
 
     def note(self, text: str) -> None:
         """Tell the user of a decision, in a full sentence."""
