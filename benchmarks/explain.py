@@ -10,7 +10,7 @@ import polars as pl
 
 import millsight
 from benchmarks.harness import Speed, best_time, markdown, run_command
-from millsight.simulation.hot_strip import CAUSES, TARGET, hot_strip
+from millsight.simulation.hot_strip import CAUSES, EFFECT, SCATTER, TARGET, hot_strip
 
 SEEDS = 50
 PLACING = {"speed": "speed", "guide": "temperature", "reversed": "rougher"}
@@ -77,6 +77,22 @@ def bench_variants(runs=60):
             count[1] += any(one["significant"] for one in suspects(clean, seed, **options))
     header = [f"Variant, {runs} runs each", "Cause or its listed twin first", "A significant suspect with no cause"]
     yield markdown(header, [[name, *shares(count, runs)] for name, count in zip(VARIANTS, counts)])
+
+
+def bench_twins():
+    """How alike a twin may be before the cause stops coming first. The bound knows that the effect is a line."""
+    rows = []
+    for likeness in (0.8, 0.9, 0.95, 0.99):
+        hits = np.zeros(2)
+        for seed in range(SEEDS):
+            cause, own, noise = np.random.default_rng(seed).normal(size=(3, 150))
+            twin, y = likeness * cause + (1 - likeness**2) ** 0.5 * own, EFFECT * cause + SCATTER * noise
+            first = millsight.explain(pl.DataFrame({"y": y, "twin": twin, "x": cause}), target="y").summary["suspects"][
+                0
+            ]
+            hits += [first["name"] == "x", np.corrcoef([y, cause, twin])[0, 1:].argmax() == 0]
+        rows.append([likeness, *shares(hits, SEEDS)])
+    yield markdown(["Correlation of the twin", "Cause first", "Bound"], rows)
 
 
 def hard_table(kind, rng, coils=200, columns=30):

@@ -143,7 +143,10 @@ def test_refusals(explain, mill, options, message):
 def test_the_demo_finds_its_cause_and_draws_its_report(cli, page, tmp_path):
     assert cli("demo", "--only", "explain", "-o", tmp_path)[0] == 0
     summary = json.loads((tmp_path / "explain" / "result.json").read_text(encoding="utf-8"))
-    assert (summary["suspects"][0]["name"], *summary["suspects"][0]["twins"]) == CAUSES["twin"][1::2]
+    assert {one["name"] for one in summary["suspects"] if one["significant"]} == {
+        CAUSES["twin"].tag,
+        CAUSES["twin"].twin,
+    }
     assert not (tmp_path / "explain" / "model.millsight").exists()
     page.goto((tmp_path / "explain" / "report.html").as_uri())
     page.locator(".chart.drawn").first.wait_for()

@@ -1,6 +1,7 @@
 """The demo of `explain`: a hot strip mill where one looper's tension narrows the head."""
 
 from pathlib import Path
+from typing import Any
 
 from millsight.jobs.shared.demo import Demo
 from millsight.simulation.hot_strip import CAUSES, TARGET, hot_strip
@@ -8,14 +9,19 @@ from millsight.tables.writer import write_csv
 
 
 def prepare(data: Path) -> Demo:
-    mill, cause = hot_strip(150, "twin"), CAUSES["twin"]
+    mill, cause = hot_strip(150, "twin", seed=1), CAUSES["twin"]
     write_csv(mill.coils, data / "strips.csv")
     for name, frame in mill.stations.items():
         frame.write_parquet(data / f"{name}.parquet")
     traces: list[str | Path] = ["--traces", data / "rougher.parquet", "--traces", data / "finisher.parquet"]
     placing = ["--speed", "speed", "--guide", "temperature", "--reversed", "rougher"]
+
+    def found(summary: dict[str, Any]) -> bool:
+        first = summary["suspects"][0]
+        return first["significant"] and {first["name"], *first["twins"]} == {cause.tag, cause.twin}
+
     return Demo(
         [data / "strips.csv", "--target", TARGET, *traces, *placing],
         f"{cause.tag!r} over the first 8% of the strip narrows the head; {cause.twin!r} merely follows it.",
-        lambda summary: summary["suspects"][0]["name"] == cause.tag and summary["suspects"][0]["significant"],
+        found,
     )
