@@ -112,7 +112,7 @@ def test_history_and_waiting_measurements_are_bounded(api, line, monkeypatch):
 
 def test_a_measurement_too_old_to_learn_from_is_counted(api, line):
     calls, rows = api("gauge"), line("gauge").rows([TARGET])
-    count = calls.streams["gauge"].traits.memory + 1
+    count = len(calls.streams["gauge"].model.sensor.awaited.times) + 1
     calls.score("gauge", [rows[number % len(rows)] | {"id": number} for number in range(count)])
     calls.measure("gauge", [{"id": 0, "value": 2}, {"id": 1, "value": 2}])
     assert calls.status("gauge")["unlearned_measurements"] == 1

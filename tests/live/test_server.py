@@ -120,7 +120,7 @@ def test_bad_arguments(cli, line, tmp_path):
 def test_a_missing_extra_is_explained(cli, monkeypatch, arguments):
     monkeypatch.setattr("millsight.cli.service.find_spec", lambda _: None)
     status, _, error = cli(*arguments)
-    assert status == 2 and "millsight[serve]" in error
+    assert status == 2 and ".[serve]" in error
 
 
 _AFTER_WARM_UP = """

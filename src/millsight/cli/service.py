@@ -1,4 +1,4 @@
-"""The commands of the live service, which needs the extra ``millsight[serve]``."""
+"""The commands of the live service, which needs the extra ``serve``."""
 
 from importlib.util import find_spec
 from pathlib import Path
@@ -72,4 +72,4 @@ def replay(
 
 def _require(*packages: str) -> None:
     if absent := [name for name in packages if find_spec(name) is None]:
-        raise InputError(f'The service needs {listing(absent)}. Install its extra: pip install "millsight[serve]"')
+        raise InputError(f'The service needs {listing(absent)}. In the millsight folder, run: pip install ".[serve]"')

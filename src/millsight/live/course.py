@@ -57,7 +57,7 @@ class Course:
         cells = np.frombuffer(b"".join([row.cells for row in step.rows]), "<f8").reshape(len(step.rows), -1)
         measured, seconds = cells[:, width:-1].copy(), cells[:, -1].copy() if model.time else None
         early = self._gather_measurements(step.rows, measured) if self.traits.targets else []
-        rows = Rows(cells[:, :width].copy(), seconds, measured[:, 0] if self.traits.memory else None)
+        rows = Rows(cells[:, :width].copy(), seconds, measured[:, 0] if self.traits.learns else None)
         results = _results(step.rows, model.score_rows(rows, self.state))
         kept = [
             Kept(str(row.id), number, crc32(row.cells), _encode(result), values)
@@ -103,9 +103,8 @@ class Course:
             return
         self.history.measure(kept, target, value)
         self.ledger.errors[target].add(msgspec.json.decode(kept.result), self.traits.targets[target], value)
-        if self.traits.memory:
-            self.ledger.too_late += self.ledger.rows - kept.number > self.traits.memory
-            self.model.measure(self.state, kept.number, value)
+        if self.traits.learns:
+            self.ledger.too_late += not self.model.measure(self.state, kept.number, value)
 
 
 def _results(rows: list[Packed], scores: dict[str, Any]) -> list[dict[str, Any]]:

@@ -9,6 +9,7 @@ import socket
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
+from typing import Any
 
 import uvicorn
 
@@ -23,6 +24,16 @@ from millsight.live.store import Store
 from millsight.live.stream import Stream
 
 _NAME = re.compile(r"\w[\w.-]{0,63}")
+_SETTINGS: dict[str, Any] = {
+    "ws": "none",
+    "lifespan": "off",
+    "log_level": "warning",
+    "access_log": False,
+    "proxy_headers": False,
+    "server_header": False,
+    "timeout_keep_alive": 75,
+    "timeout_graceful_shutdown": 5,
+}
 
 
 def serve(
@@ -38,19 +49,7 @@ def serve(
         store, streams = stack.enter_context(open_streams(paths, folder))
         bridge = Bridge(broker, store.client_id, streams, say) if broker else None
         app = make_app(streams, token is not None, lambda: bridge.connected if bridge else None)
-        server = uvicorn.Server(
-            uvicorn.Config(
-                Guard(app, token),
-                ws="none",
-                lifespan="off",
-                log_level="warning",
-                access_log=False,
-                proxy_headers=False,
-                server_header=False,
-                timeout_keep_alive=75,
-                timeout_graceful_shutdown=5,
-            )
-        )
+        server = uvicorn.Server(uvicorn.Config(Guard(app, token), **_SETTINGS))
         # uvicorn raises the signal again when it has stopped, which would end the process before the snapshot.
         for number in (signal.SIGINT, signal.SIGTERM):
             stack.callback(signal.signal, number, signal.signal(number, server.handle_exit))
@@ -58,6 +57,7 @@ def serve(
             bridge.start()
             stack.callback(bridge.stop)
         gc.freeze()  # full collections would walk the libraries' objects, for tens of milliseconds each time
+        gc.set_threshold(20_000)  # a batch's objects are freed before a collection need look at them
         address = f"[{host}]" if ":" in host else host
         say(f"Serving {', '.join(streams)} at http://{address}:{listener.getsockname()[1]}/ with state in {folder}")
         server.run([listener])

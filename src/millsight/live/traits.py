@@ -10,13 +10,10 @@ from millsight.jobs.shared.model import Model, Rows
 
 @dataclass(frozen=True)
 class Traits:
-    """`memory` is how many rows back the model can learn from a measurement: 0 if it never learns.
-
-    `own_row` says that a target's value among a row's tags is a fresh measurement of that same row.
-    """
+    """`own_row` says that a target's value among a row's tags is a fresh measurement of that same row."""
 
     targets: list[str]
-    memory: int = 0
+    learns: bool = False
     needs_time: bool = False
     own_row: bool = True
 
@@ -24,7 +21,7 @@ class Traits:
     def of(cls, model: Any) -> Self:
         if model.job == "track":
             awaited = model.sensor.awaited
-            return cls([model.learns_from], len(awaited.times), model.timed, not (awaited.on_arrival or awaited.held))
+            return cls([model.learns_from], True, model.timed, not (awaited.on_arrival or awaited.held))
         return cls(model.targets if model.job == "predict" else [])
 
 

@@ -56,8 +56,8 @@ class Model(ABC):
         """The state that a stream starts from: a dataclass that can be saved, or None if each row stands alone."""
         return None
 
-    def measure(self, state: Any, row_number: int, value: float) -> None:
-        """Join a late measurement to a row of the stream, counted from 0. Only a model that learns takes one."""
+    def measure(self, state: Any, row_number: int, value: float) -> bool:
+        """Join a late measurement to a row of the stream, counted from 0, and say whether it will be learned."""
         raise InputError(f"A {self.job} model does not learn from measurements.")
 
     def with_state(self, state: Any) -> Self:

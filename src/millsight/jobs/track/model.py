@@ -65,7 +65,7 @@ class TrackModel(Model):
     def with_state(self, state: Stream) -> Self:
         return replace(self, sensor=deepcopy(state.sensor), latest_time=state.latest_time)
 
-    def measure(self, state: Stream, row_number: int, value: float) -> None:
+    def measure(self, state: Stream, row_number: int, value: float) -> bool:
         """Join a measurement to its row, counted from 0 at `new_state`.
 
         It is learned when due, or if late, at the next row. A row keeps its first measurement, and one for a row that
@@ -73,7 +73,7 @@ class TrackModel(Model):
         """
         if state.start + row_number >= state.sensor.awaited.seen:
             raise InputError(f"Row {row_number} has not been scored yet. Send a row before its measurement.")
-        state.sensor.awaited.measure(state.start + row_number, value)
+        return state.sensor.awaited.measure(state.start + row_number, value)
 
     def score_rows(self, rows: Rows, state: Stream) -> dict[str, Array]:
         return self.columns(self.advance(rows, state))
