@@ -2,6 +2,7 @@
 
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from itertools import cycle
 from pathlib import Path
 
@@ -128,8 +129,8 @@ def bench_command():
         part["temperature [°C]"].cast(pl.Float64).to_numpy(writable=True) for part in finisher.partition_by("coil")
     ]
 
-    def peer():
-        with ThreadPoolExecutor(2) as pool:
+    def peer(threads):
+        with ThreadPoolExecutor(threads) as pool:
             list(pool.map(lambda guide: dtw.warping_path_fast(guide, guides[0]), guides))
 
     with tempfile.TemporaryDirectory() as name:
@@ -140,4 +141,5 @@ def bench_command():
         options = ["--target", TARGET, "--speed", "speed", "--guide", "temperature"]
         ours = best_time(lambda: run_command("explain", *files, *options))
     work = "whole `explain` command, 500 coils x 2,000 x 50"
-    yield Speed(work, ours, "dtaidistance, the guides alone", best_time(peer, 1, warm_up=False), 1)
+    theirs = min(best_time(partial(peer, threads), 1, warm_up=False) for threads in (1, 2))
+    yield Speed(work, ours, "dtaidistance, the guides alone", theirs, 1)

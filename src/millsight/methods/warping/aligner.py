@@ -11,7 +11,8 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from millsight.methods.arrays import Floats, columns
 from millsight.methods.threads import parallel_map
-from millsight.methods.warping.distance import Cost, Warping, dtw, dtw_distance
+from millsight.methods.warping.distance import Cost, Warping, dtw_distance, pose
+from millsight.methods.warping.halves import solve
 from millsight.methods.warping.reference import medoid
 
 
@@ -74,7 +75,7 @@ class DTWAligner(TransformerMixin, BaseEstimator):
             self.scale_ = np.where(np.ptp(pooled, axis=0) > 0, pooled.std(axis=0), 1.0)
         self.reference_index_: int | None = None
         if self.reference is None:
-            distance = partial(dtw_distance, **self._options())
+            distance = partial(dtw_distance, window=self.window, cost=self.cost, penalty=self.penalty)
             self.reference_index_ = medoid([trace / self.scale_ for trace in traces], distance, self.n_jobs)
         elif isinstance(self.reference, int | np.integer):
             if not 0 <= self.reference < len(traces):
@@ -95,16 +96,13 @@ class DTWAligner(TransformerMixin, BaseEstimator):
         aligned = np.array(parallel_map(self._align, self._traces(X, reset=False), self.n_jobs))
         return aligned[..., 0] if _is_table(X) or np.ndim(next(iter(X))) == 1 else aligned
 
-    def _options(self) -> dict[str, Any]:
-        return {"window": self.window, "cost": self.cost, "penalty": self.penalty}
-
     def _warp(self, trace: Floats) -> Warping:
-        return dtw(trace / self.scale_, self.reference_ / self.scale_, **self._options())
+        problem = pose(trace / self.scale_, self.reference_ / self.scale_, self.window, self.cost, self.penalty)
+        return Warping(*solve(problem, with_path=True, halve=False))
 
     def _align(self, trace: Floats) -> Floats:
         own, met = self._warp(trace).path.T
-        starts = np.searchsorted(met, np.arange(len(self.reference_)))
-        return np.add.reduceat(trace[own], starts) / np.bincount(met)[:, None]
+        return np.column_stack([np.bincount(met, channel[own]) for channel in trace.T]) / np.bincount(met)[:, None]
 
     def _traces(self, X: Any, reset: bool) -> list[Floats]:
         traces = list(validate_data(self, X, reset=reset, dtype=np.float64) if _is_table(X) else X)

@@ -54,7 +54,7 @@ def dtw(
     >>> found.distance, found.path.tolist()
     (1.0, [[0, 0], [1, 1], [2, 1], [3, 2]])
     """
-    return Warping(*solve(_problem(x, y, window, cost, penalty, MOST_PATH_CELLS), with_path=True))
+    return Warping(*solve(pose(x, y, window, cost, penalty), with_path=True))
 
 
 def dtw_distance(
@@ -67,10 +67,12 @@ def dtw_distance(
     >>> dtw_distance([0, 1, 1, 4], [0, 1, 2], cost="squared")
     4.0
     """
-    return solve(_problem(x, y, window, cost, penalty, MOST_CELLS), with_path=False)[0]
+    return solve(pose(x, y, window, cost, penalty, MOST_CELLS), with_path=False)[0]
 
 
-def _problem(x: ArrayLike, y: ArrayLike, window: int | None, cost: Cost, penalty: float, most_cells: int) -> Problem:
+def pose(
+    x: ArrayLike, y: ArrayLike, window: int | None, cost: Cost, penalty: float, most_cells: int = MOST_PATH_CELLS
+) -> Problem:
     """Checked arguments in the form that the kernels take."""
     first, second = columns(x, "x"), columns(y, "y")
     if first.shape[1] != second.shape[1]:

@@ -36,11 +36,12 @@ class _Half:
         return trace_back(*self.problem._replace(limits=limits), self.saved[: saved_size(limits)], row)
 
 
-def solve(problem: Problem, with_path: bool) -> tuple[float, Ints]:
-    """The distance, and the path or an empty array."""
+def solve(problem: Problem, with_path: bool, halve: bool = True) -> tuple[float, Ints]:
+    """The distance, and the path or an empty array. A caller that fills the cores itself need not `halve`."""
     (channels, n), m, limits = problem.x.shape, problem.y.shape[1], problem.limits
     middle, no_path = len(limits) // 2, np.zeros((0, 2), np.int64)
-    if min(n, m) < 2 or channels * len(limits) * (limits[middle, 1] - limits[middle, 0] + 1) < SPLIT_FROM:
+    work = channels * len(limits) * (limits[middle, 1] - limits[middle, 0] + 1)
+    if not halve or min(n, m) < 2 or work < SPLIT_FROM:
         whole = _Half(problem, with_path)
         return _finite(whole.front[1, -1]), whole.path(n - 1, 0) if with_path else no_path
     # The band looks the same from both corners.

@@ -47,6 +47,17 @@ def _least(a: float, b: float) -> float:
     return a if a < b else b
 
 
+@inlined
+def _step(state: Floats, here: int, up: int, penalty: float, cost: float) -> None:
+    state[here] = cost + _least(state[here], _least(state[up], state[up + uint64(1)]) + penalty)
+
+
+@inlined
+def _half(n: int, m: int) -> int:
+    """Slots of each parity. They lie half a page out of step, or loads from one would wait on stores to the other."""
+    return (n + m + 522) // 1024 * 512 + 256
+
+
 @kernel
 def _advance(
     x: Floats,
@@ -65,7 +76,6 @@ def _advance(
         first, stop = max(limits[d, 0], rows[0]), min(limits[d, 1] + 1, rows[1])
         count, i, j = uint64(max(stop - first, 0)), uint64(first), uint64(m - 1 - d + first)
         here, up = uint64(_slot(first, d, m, half)), uint64(_slot(first - 1, d - 1, m, half))
-        left = up + uint64(1)
         if len(x) > 1:
             for k in range(count):
                 costs[k] = 0.0
@@ -78,12 +88,13 @@ def _advance(
                 for k in range(count):
                     costs[k] = np.sqrt(costs[k])
             for k in range(count):
-                state[here + k] = costs[k] + _least(state[here + k], _least(state[up + k], state[left + k]) + penalty)
+                _step(state, here + k, up + k, penalty, costs[k])
+        elif squared:
+            for k in range(count):
+                _step(state, here + k, up + k, penalty, (x[0, i + k] - y[0, j + k]) ** 2)
         else:
             for k in range(count):
-                gap = x[0, i + k] - y[0, j + k]
-                best = _least(state[here + k], _least(state[up + k], state[left + k]) + penalty)
-                state[here + k] = best + (gap * gap if squared else abs(gap))
+                _step(state, here + k, up + k, penalty, abs(x[0, i + k] - y[0, j + k]))
         for wall in (limits[d, 0] - 1, limits[d, 1] + 1):
             if rows[0] <= wall < rows[1]:
                 state[_slot(wall, d, m, half)] = np.inf
@@ -102,7 +113,7 @@ def sweep(x: Floats, y: Floats, squared: bool, penalty: float, limits: Ints, sav
     Unless `saved` is empty, it receives the two anti-diagonals before each stride.
     """
     n, m = x.shape[1], y.shape[1]
-    half = (n + m) // 2 + 5
+    half = _half(n, m)
     state = np.full(2 * half, np.inf)
     state[_slot(0, 0, m, half)] = 0.0
     tile = max(_TILE_NUMBERS // (2 * len(x) + 2) // 32 * 32, 64)
@@ -138,7 +149,7 @@ def saved_size(limits: Ints) -> int:
 def trace_back(x: Floats, y: Floats, squared: bool, penalty: float, limits: Ints, saved: Floats, i: int) -> Ints:
     """The cheapest path to row `i` of the last anti-diagonal of `limits`, from what `sweep` saved."""
     n, m = x.shape[1], y.shape[1]
-    half, width = (n + m) // 2 + 5, STRIDE + 3
+    half, width = _half(n, m), STRIDE + 3
     state, costs, totals = np.full(2 * half, np.inf), np.empty(width), np.empty((STRIDE + 2) * width)
     path = np.zeros((len(limits), 2), np.int64)
     d, at, step = len(limits) - 1, len(saved), len(limits) - 1
