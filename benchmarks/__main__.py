@@ -14,7 +14,7 @@ def chosen(wanted: list[str]) -> Iterator[tuple[str, Callable]]:
     for module in pkgutil.iter_modules([str(Path(__file__).parent)]):
         if module.name in ("__main__", "harness") or (wanted and module.name not in topics):
             continue
-        for name, function in vars(importlib.import_module(f"benchmarks.{module.name}")).items():
+        for name, function in list(vars(importlib.import_module(f"benchmarks.{module.name}")).items()):
             full = f"{module.name}.{name.removeprefix('bench_')}"
             if name.startswith("bench_") and (not wanted or module.name in wanted or full in wanted):
                 yield full, function
