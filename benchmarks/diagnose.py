@@ -1,6 +1,7 @@
 """`diagnose` beside a random forest on every symptom, and beside the paper's method alone."""
 
 import tempfile
+import warnings
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +15,8 @@ SEEDS = range(3)
 
 
 def tables():
-    yield "simulated drives", drives(seed=7).drop("work order")
+    # A seed that no split uses, or the split would follow the simulator's draw of the faults.
+    yield "simulated drives", drives(seed=100).drop("work order")
     yield "soybean", pl.read_csv(DATA / "soybean" / "soybean.csv").rename({"class": LABEL})
     yield "steel-plates", pl.read_csv(DATA / "steel-plates" / "faults.csv", infer_schema_length=None)
 
@@ -55,6 +57,7 @@ def bench_accuracy():
 
 def bench_unknown():
     """Each fault in turn is left out of everything, and so is a quarter of the other cases."""
+    warnings.filterwarnings("ignore", ".*unseen in training")
     rows = []
     for name, frame in tables():
         frame = frame.unique(maintain_order=True)

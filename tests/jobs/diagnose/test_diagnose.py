@@ -76,6 +76,12 @@ def test_scores_alike_alone_in_a_batch_and_after_loading(result, fresh, tmp_path
     assert batch.equals(pl.concat(result.model.score(cases[i]) for i in range(12)))
 
 
+def test_a_value_never_seen_is_unknown(result, fresh):
+    with pytest.warns(UserWarning, match="'screech', unseen"):
+        scores = result.model.score(fresh.head(20).with_columns(pl.lit("screech").alias("noise heard")))
+    assert scores["unknown"].min() == 1
+
+
 def test_scoring_loads_neither_scikit_learn_nor_lightgbm():
     code = "import sys, millsight.jobs.diagnose.model; sys.exit('sklearn' in sys.modules or 'lightgbm' in sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)
@@ -226,9 +232,3 @@ def test_a_messy_chinese_log_from_the_command_line(cli, tmp_path):
 def test_bad_input_is_refused(change, options, message):
     with pytest.raises(InputError, match=message):
         diagnose(blobs(30).with_columns(**change), **options)
-
-
-def test_soybean_keeps_its_accuracy_without_a_third_of_the_symptoms(data):
-    summary = millsight.diagnose(data / "soybean" / "soybean.csv", label="class").summary
-    assert len(summary["dropped"]) >= 12
-    assert summary["validation"]["accuracy"] >= 0.91

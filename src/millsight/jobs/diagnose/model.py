@@ -9,6 +9,7 @@ import numpy as np
 
 from millsight.jobs.diagnose.design import Design
 from millsight.jobs.diagnose.known import KnownCases, strangeness
+from millsight.jobs.shared.encoding import UNSEEN
 from millsight.jobs.shared.model import Model, Rows
 from millsight.methods.arrays import Array, Floats, expect_below, expect_shape
 from millsight.methods.network.arrays import Network, softmax
@@ -17,6 +18,7 @@ from millsight.methods.threads import blocks
 from millsight.methods.trees.forest import Forest
 
 _DONORS = 12
+_SHORT_LIST = 10  # values; a longer list gains new ones in the normal course
 _LEAST_SHARE = 0.003
 _CELLS_PER_BLOCK = 1_000_000
 
@@ -96,6 +98,8 @@ class DiagnoseModel(Model):
         best = np.lexsort((distances, -chances))[:, :2]
         missing = np.isnan(values).sum(axis=1)
         empty = missing == values.shape[1]
+        short_list = np.array([0 < len(column.levels or []) <= _SHORT_LIST for column in self.encoder.inputs])
+        new_value = ((values == UNSEEN) & short_list).any(axis=1)
         names = np.where(empty[:, None], np.array(None), np.array(self.faults, object)[best])
         confidence = np.where(
             empty[:, None], np.nan, np.take_along_axis(chances, best, axis=1).round(4).clip(0, 0.9999)
@@ -103,7 +107,7 @@ class DiagnoseModel(Model):
         return {
             "diagnosis": names[:, 0],
             "confidence": confidence[:, 0],
-            "unknown": empty | (strangeness(distances) > self.known.limit),
+            "unknown": empty | new_value | (strangeness(distances) > self.known.limit),
             "runner_up": names[:, 1],
             "runner_up_confidence": confidence[:, 1],
             "missing_symptoms": missing,
