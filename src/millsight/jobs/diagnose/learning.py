@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.special import chdtrc
 
 from millsight.jobs.diagnose.cases import Cases
 from millsight.jobs.diagnose.classifiers import EXTRA, SOM, Choice, candidates, choose, clearly_better, opinions, train
@@ -11,7 +12,7 @@ from millsight.jobs.diagnose.known import KnownCases
 from millsight.jobs.diagnose.model import Committee
 from millsight.jobs.diagnose.selection import SEARCHED_CASES, Selection, select
 from millsight.jobs.shared.splits import group_splits
-from millsight.methods.arrays import Floats, Ints
+from millsight.methods.arrays import Flags, Floats, Ints
 
 _UNCALIBRATED = 0.5  # a power that tempers the confidence: even a perfect match rests on one case
 
@@ -52,14 +53,25 @@ def _hold_out(cases: Cases, seed: int) -> tuple[Cases, Cases] | None:
 def _second_opinion(
     inner: Cases, held: Cases, selection: Selection, paper: bool, seed: int
 ) -> tuple[Ints, dict[str, Floats]]:
-    """The search's forest is blind to some of what the network sees, so try half as many again while that helps."""
+    """The search's forest is blind to some of what the network sees, so try a quarter more while that helps."""
     names = candidates(paper)
     kept = selection.kept
     shares = opinions(inner.only(kept), held.only(kept), names, seed)
-    while not paper and len(spare := selection.order[~np.isin(selection.order, kept)]):
-        more = np.concatenate([kept, spare[: max(len(kept) // 2, 1)]])
+    related = selection.order[_related(inner)[selection.order]]
+    while not paper and len(spare := related[~np.isin(related, kept)]):
+        more = np.concatenate([kept, spare[: max(len(kept) // 4, 1)]])
         with_more = opinions(inner.only(more), held.only(more), names, seed)
         if not clearly_better(with_more[names[0]], shares[names[0]], held.fault):
             break
         kept, shares = more, with_more
     return kept, shares
+
+
+def _related(cases: Cases) -> Flags:
+    """The symptoms whose mean differs between the faults beyond chance, so that noise cannot ride in with them."""
+    design = Design.fit(cases.values, cases.categorical)
+    columns = design.filled(cases.values)
+    centred = columns - columns.mean(axis=0)
+    sums = np.eye(cases.faults)[cases.fault].T @ centred
+    between = (sums**2 / np.maximum(cases.counts, 1)[:, None]).sum(axis=0) / (centred.var(axis=0) + 1e-12)
+    return np.bincount(design.source, chdtrc(cases.faults - 1, between) < 0.001) > 0
