@@ -41,8 +41,7 @@ def _pool(size: int, process: int) -> ThreadPoolExecutor:
 def parallel_iter(function: Callable[[T], R], items: Iterable[T], n_jobs: int | None = None) -> Iterator[R]:
     """Yield results in order. Work inside a worker stays serial, so nested calls cannot deadlock."""
     tasks = list(items)
-    threads = thread_count(n_jobs)
-    if threads == 1 or len(tasks) <= 1:
+    if len(tasks) <= 1 or (threads := thread_count(n_jobs)) == 1:
         return map(function, tasks)
     return _pool(threads, os.getpid()).map(function, tasks)
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from millsight.jobs.shared.splits import Split
 from millsight.methods.arrays import Floats, Singles
-from millsight.methods.svr.kernels import Kernel, distances
+from millsight.methods.svr.kernels import Centres, Kernel
 from millsight.methods.svr.solver import descend
 from millsight.methods.svr.steps import Point, direct_step
 
@@ -80,7 +80,7 @@ class Search:
 
     def _distances(self, kernel: Kernel, weights: Floats, split: Split) -> Singles:
         x = (self.x * weights)[np.ix_(np.concatenate(split), weights > 0)]
-        found = distances(kernel, x, x[: len(split.train)], np.float32)
+        found = Centres(kernel, x[: len(split.train)], np.float32).distances(x)
         found /= mean_distance(kernel, x[: len(split.train)])
         return found
 

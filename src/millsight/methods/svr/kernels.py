@@ -11,33 +11,49 @@ from millsight.methods.threads import blocks, parallel_map
 Kernel = Literal["rbf", "laplacian"]
 
 
+class Centres:
+    """Rows laid out once for measuring distances to them.
+
+    A distance is the squared Euclidean one for "rbf", and the sum of absolute differences for "laplacian".
+    """
+
+    def __init__(self, kernel: Kernel, rows: Floats, dtype: type = np.float64) -> None:
+        self._kernel, self._dtype = kernel, dtype
+        self._mean = rows.mean(axis=0)  # far from the origin, digits would be lost
+        moved = np.asarray(rows - self._mean, dtype)
+        if kernel == "rbf":
+            self._by_input = np.column_stack([moved, np.ones(len(moved), dtype), np.einsum("ij,ij->i", moved, moved)]).T
+        else:
+            self._by_input = np.ascontiguousarray(moved.T)
+
+    def distances(self, x: Floats) -> Array:
+        """From each row of `x` to each centre."""
+        a = np.ascontiguousarray(x - self._mean, self._dtype)
+        if self._kernel == "rbf":
+            return np.column_stack([-2 * a, np.einsum("ij,ij->i", a, a), np.ones(len(a), a.dtype)]) @ self._by_input
+        out = np.zeros((len(a), self._by_input.shape[1]), a.dtype)
+        parallel_map(lambda rows: _add_manhattan(a[rows], self._by_input, out[rows]), _row_blocks(out))
+        return out
+
+    def gram(self, gamma: float, x: Floats) -> Array:
+        """``exp(-gamma * distances)``"""
+        out = self.distances(x)
+
+        def finish(rows: slice) -> None:
+            out[rows] *= -float(gamma)
+            np.exp(out[rows], out=out[rows])
+
+        parallel_map(finish, _row_blocks(out))
+        return out
+
+
 def gram(kernel: Kernel, gamma: float, a: Floats, b: Floats, dtype: type = np.float64) -> Array:
-    """``exp(-gamma * distances)``"""
-    out = distances(kernel, a, b, dtype)
-
-    def finish(rows: slice) -> None:
-        out[rows] *= -float(gamma)
-        np.exp(out[rows], out=out[rows])
-
-    parallel_map(finish, _row_blocks(a, b))
-    return out
+    """The kernel of each row of `a` with each row of `b`."""
+    return Centres(kernel, b, dtype).gram(gamma, a)
 
 
-def distances(kernel: Kernel, a: Floats, b: Floats, dtype: type = np.float64) -> Array:
-    """From each row of `a` to each of `b`: squared Euclidean for "rbf", summed absolute differences for "laplacian"."""
-    centre = b.mean(axis=0)  # far from the origin, digits would be lost
-    a, b = np.ascontiguousarray(a - centre, dtype), np.ascontiguousarray(b - centre, dtype)
-    if kernel == "rbf":
-        left = np.column_stack([-2 * a, np.einsum("ij,ij->i", a, a), np.ones(len(a), dtype)])
-        return left @ np.column_stack([b, np.ones(len(b), dtype), np.einsum("ij,ij->i", b, b)]).T
-    out: Array = np.zeros((len(a), len(b)), dtype)
-    by_input = np.ascontiguousarray(b.T)
-    parallel_map(lambda rows: _add_manhattan(a[rows], by_input, out[rows]), _row_blocks(a, b))
-    return out
-
-
-def _row_blocks(a: Floats, b: Floats) -> list[slice]:
-    return blocks(len(a), max(16, 2**17 // len(b)))
+def _row_blocks(matrix: Array) -> list[slice]:
+    return blocks(len(matrix), max(16, 2**17 // matrix.shape[1]))
 
 
 @compiled.kernel

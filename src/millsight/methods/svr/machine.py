@@ -1,11 +1,12 @@
 """A fitted kernel machine."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from millsight.methods.arrays import Floats, expect_shape
-from millsight.methods.svr.kernels import Kernel, gram
+from millsight.methods.svr.kernels import Centres, Kernel
 from millsight.methods.threads import blocks
 
 
@@ -26,7 +27,8 @@ class Machine:
     def predict(self, x: Floats) -> Floats:
         expect_shape(x, len(x), self.centres.shape[1])
         parts = blocks(len(x), 2**22 // len(self.centres))
-        return (
-            np.vstack([gram(self.kernel, self.gamma, x[p], self.centres) @ self.coefficients for p in parts])
-            + self.bias
-        )
+        return np.vstack([self._laid_out.gram(self.gamma, x[rows]) @ self.coefficients for rows in parts]) + self.bias
+
+    @cached_property
+    def _laid_out(self) -> Centres:
+        return Centres(self.kernel, self.centres)
