@@ -41,8 +41,9 @@ def find_groups(run: Run, table: Table, group: str | None, names: list[str], val
         reasons = ["all their input values"] if codes.max() + 1 < len(codes) else []
         if not _fine_enough(codes):
             codes, reasons = np.arange(len(codes)), []  # a few settings, each run many times over
-        columns, alike = shared_values(values, run.seed)
-        links = [(f"their values in {listing([names[index] for index in columns], 4)}", alike)]
+        measured = [index for index, name in enumerate(names) if table.columns[name].kind == "number"]
+        columns, alike = shared_values(values[:, measured], run.seed)
+        links = [(f"their values in {listing([names[measured[index]] for index in columns], 4)}", alike)]
         links += [(f"one {c.name!r}", label_codes(table, c.name)) for c in table.columns.values() if c.kind == "id"]
         for reason, link in links:
             joined = merge(codes, link)

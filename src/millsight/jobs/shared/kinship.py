@@ -21,6 +21,8 @@ _MOST_GAP_PATTERNS = 300
 
 def shared_values(values: Floats, seed: int) -> tuple[list[int], Ints]:
     """The columns that related rows share, and each row's group. With no such columns each row stands alone."""
+    if values.shape[1] < _FEWEST_COLUMNS:
+        return [], np.arange(len(values))
     ranks = pl.DataFrame(values, orient="row", nan_to_null=True).select(pl.all().rank("dense").fill_null(0))
     codes = np.ascontiguousarray(ranks.cast(pl.Int32).to_numpy().T)  # 0 is a gap
     block: list[int] = []
@@ -31,8 +33,22 @@ def shared_values(values: Floats, seed: int) -> tuple[list[int], Ints]:
         found = _best_block(np.ascontiguousarray(codes[:, leaders]), largest, seed)
         if not found or (block and not set(found) < set(block)):
             break
-        block, groups = sorted(found), _group(codes[found])
+        block = sorted(_without_strays(codes, found))
+        groups = _group(codes[block])
     return block, groups
+
+
+def _without_strays(codes: Indices, block: list[int]) -> list[int]:
+    """Drop columns that only mostly follow the heat, such as the slab size: they would split it."""
+    fewest = max(_FEWEST_COLUMNS, len(block) * 3 // 4)
+    while len(block) > fewest:
+        hashes = _hashes(codes[block])[:, (codes[block] > 0).all(axis=0)]
+        whole = hashes.sum(axis=0)
+        without = [pl.Series(whole - column).n_unique() for column in hashes]
+        if min(without) >= 0.99 * pl.Series(whole).n_unique():
+            break
+        block = [column for place, column in enumerate(block) if place != np.argmin(without)]
+    return block
 
 
 def _best_block(codes: Indices, largest: int, seed: int) -> list[int]:
@@ -81,7 +97,7 @@ def _agreement(codes: Indices, weights: Floats, anchor: int) -> Singles:
 
 def _group(codes: Indices) -> Ints:
     """Group equal rows. A row with a few gaps joins the fullest row that matches what it has."""
-    mixed = codes.astype(np.uint64) * np.random.default_rng(0).integers(2**63, size=(len(codes), 1), dtype=np.uint64)
+    mixed = _hashes(codes)
     gaps = (codes == 0).sum(axis=0)
     fullest_first = np.argsort(gaps, kind="stable")
     groups = np.unique(mixed.sum(axis=0), return_inverse=True)[1]
@@ -94,3 +110,8 @@ def _group(codes: Indices) -> Ints:
         rows = partial[member == pattern]
         groups[rows] = groups[fullest_first[first[np.searchsorted(distinct, keys[rows])]]]
     return np.unique(groups, return_inverse=True)[1]
+
+
+def _hashes(codes: Indices) -> np.ndarray:
+    """Summed over any of the columns, these identify a row's values in them."""
+    return codes.astype(np.uint64) * np.random.default_rng(0).integers(2**63, size=(len(codes), 1), dtype=np.uint64)
