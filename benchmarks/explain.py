@@ -106,7 +106,7 @@ def hard_table(kind, rng, coils=200, columns=30):
         for coil in range(1, coils):
             values[:, coil] += 0.8 * values[:, coil - 1]
     elif kind == "5% defects, skewed columns":
-        values = np.r_[values[:1] > 1.645, np.exp(2 * values[1:])]
+        values = np.r_[values[:1] > np.quantile(values[0], 0.95), np.exp(2 * values[1:])]
     table = pl.DataFrame(values.T, ["y", *(f"x{column}" for column in range(columns))], orient="row")
     return (table.with_columns(heat=heat), {"group": "heat"}) if kind.startswith("heats") else (table, {})
 

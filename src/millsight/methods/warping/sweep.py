@@ -48,7 +48,7 @@ def _least(a: float, b: float) -> float:
 
 
 @inlined
-def _step(state: Floats, here: int, up: int, penalty: float, cost: float) -> None:
+def _step(state: Floats, here: np.uint64, up: np.uint64, penalty: float, cost: float) -> None:
     state[here] = cost + _least(state[here], _least(state[up], state[up + uint64(1)]) + penalty)
 
 
