@@ -47,6 +47,15 @@ def test_a_target_that_is_a_trace(explain, mill, zone):
     assert not result.summary["warnings"] and "Along the strip" in result.html()
 
 
+def test_a_twin_with_an_offset_of_its_own_is_listed(explain, mill):
+    cause = pl.col(CAUSE)
+    offset = 3 * mill.coils["head width [mm]"].shuffle(0)
+    finisher = mill.stations["finisher"].with_columns(twin=cause + coil.replace_strict(mill.coils["coil"], offset))
+    coils = finisher.group_by(coil, maintain_order=True).agg(y=cause.head(30).mean())
+    found, second, *_ = explain({"finisher": finisher}, coils, target="y").summary["suspects"]
+    assert (found["statistic"], second["statistic"], found["twins"]) == ("level", "local", ["twin"])
+
+
 def test_a_shape_that_all_coils_share_is_no_evidence(explain, mill):
     rng = np.random.default_rng(0)
     gauge = mill.stations["gauge"].select(coil, time, ramp=time / time.max().over(coil))

@@ -1,6 +1,6 @@
 """From findings to a list of suspects: their order, twins and stability."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import NamedTuple
 
@@ -93,7 +93,10 @@ def _picks(relevance: Floats, count: int, likeness: Likeness, paper: bool, first
 
 
 def _examine(finding: Finding, design: Design, paper: bool) -> tuple[Suspect, Singles]:
-    """The suspect, and a sample of its values for comparing it with the others."""
+    """The suspect, and two rows of its values for comparing it with the others.
+
+    The second is its other statistic, because twins may by luck do best one as a level and one as a local level.
+    """
     target, categories = design.target, bool(finding.view.tag.levels)
     values = np.broadcast_to(finding.view.values(design.rows)[:, 0], target.values.shape)
     if paper:
@@ -103,21 +106,26 @@ def _examine(finding: Finding, design: Design, paper: bool) -> tuple[Suspect, Si
         relevance = plain(x[known], y[known], given=strata[known]) if known.any() else 0.0
     else:
         relevance = float(share_in_bits(np.array(finding.share), design, paper))
-    sample = (values if categories or paper else centred(values, design.bounds)).ravel()
-    if len(sample) > _PAIRED_VALUES:
-        sample = sample[np.random.default_rng(0).integers(len(sample), size=_PAIRED_VALUES)]
-    return Suspect(finding, relevance, effect_of(finding, values, design)), sample
+    suspect, samples = Suspect(finding, relevance, effect_of(finding, values, design)), [values, values]
+    if suspect.significant and not paper and finding.view.statistic in ("level", "local"):
+        other = replace(finding.view, statistic="level" if finding.view.statistic == "local" else "local")
+        samples[1] = other.values(design.rows)[:, 0]
+    flat = np.array([one if categories or paper else centred(one, design.bounds) for one in samples]).reshape(2, -1)
+    if flat.shape[1] > _PAIRED_VALUES:
+        flat = flat[:, np.random.default_rng(0).integers(flat.shape[1], size=_PAIRED_VALUES)]
+    return suspect, flat
 
 
 def _likeness(samples: list[Singles], categories: Flags, design: Design, paper: bool) -> Likeness:
     bins = auto_bins(len(design.rows))
     table = LevelTable(
-        [narrowed(levels_of(one, None if category else bins)) for one, category in zip(samples, categories)]
+        [narrowed(levels_of(one[0], None if category else bins)) for one, category in zip(samples, categories)]
     )
     shared = np.array([table.information_with(index, not paper) for index in range(len(samples))]).clip(min=0)
     in_common = shared / np.maximum(np.maximum.outer(table.entropies, table.entropies), 1e-9)
-    ranks = np.array([_unit_ranks(sample) for sample in samples])
-    alike = np.where(np.logical_or.outer(categories, categories), in_common, np.abs(ranks @ ranks.T))
+    ranks = np.array([_unit_ranks(row) for sample in samples for row in sample])
+    correlations = np.abs(ranks @ ranks.T).reshape(len(samples), 2, -1, 2).max(axis=(1, 3))
+    alike = np.where(np.logical_or.outer(categories, categories), in_common, correlations)
     return Likeness(shared, np.maximum(alike**2, 1 - 4**-shared), (alike >= TWIN) & ~np.eye(len(samples), dtype=bool))
 
 
