@@ -15,7 +15,7 @@ def did_you_mean(word: str, choices: Iterable[str]) -> str:
     "Did you mean 'Yield'?"
     """
     folded = {choice.casefold(): choice for choice in choices}
-    close = get_close_matches(word.casefold(), folded, n=3, cutoff=0.5)
+    close = get_close_matches(word.casefold(), folded, n=3, cutoff=0.55)
     if close:
         return f"Did you mean {' or '.join(repr(folded[name]) for name in close)}?"
     return f"Choose from {listing(folded.values())}."

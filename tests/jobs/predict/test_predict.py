@@ -88,13 +88,15 @@ def test_a_needed_column_or_its_unit_cannot_go_missing(result, later):
         result.model.score(later.rename({"temperature [°C]": "temperature [°F]"}))
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_shuffled_targets_predict_nothing(seed):
-    frame = coils(seed=seed).with_columns(pl.col(TARGETS).shuffle(seed))
-    summary = millsight.predict(frame, target=TARGETS).summary
-    assert summary["answer"][0].startswith("Nothing in this table predicts")
-    assert summary["validation"]["mre"] > 0.99 * summary["validation"]["baseline"]["mre"]
-    assert all(feature["effect"] is None and feature["tier"] != "key" for feature in summary["features"])
+def test_shuffled_targets_predict_nothing():
+    ratios = []
+    for seed in range(4):
+        frame = coils(seed=seed).with_columns(pl.col(TARGETS).shuffle(seed))
+        summary = millsight.predict(frame, target=TARGETS).summary
+        assert summary["answer"][0].startswith("Nothing in this table predicts")
+        assert all(feature["effect"] is None and feature["tier"] != "key" for feature in summary["features"])
+        ratios.append(summary["validation"]["mre"] / summary["validation"]["baseline"]["mre"])
+    assert np.mean(ratios) > 0.995  # one table can be a percent or two either way by chance
 
 
 def test_useless_inputs_of_unnamed_heats_do_not_seem_to_predict():
@@ -164,7 +166,9 @@ def test_threads_and_column_order_change_nothing():
 
 def test_the_smallest_table_and_a_single_category_work():
     assert millsight.predict(coils(20), target="yield").summary["validation"]["rows"] == 20
-    assert millsight.predict(coils(80)["grade", "yield"], target="yield").summary["validation"]["predicts"]
+    validation = millsight.predict(coils(160)["grade", "yield"], target="yield").summary["validation"]
+    assert validation["predicts"]
+    assert validation["mre"] == pytest.approx(validation["baseline"]["mre"], rel=0.05)
 
 
 @pytest.mark.parametrize(

@@ -53,7 +53,9 @@ def find_groups(run: Run, table: Table, group: str | None, names: list[str], val
         return Groups(codes, "single rows")
     basis = f"rows that share {', or '.join(reasons)}"
     advice = "" if group else " If a column names such groups, as the heat does, give it with --group."
-    run.note(f"Validation keeps together {basis}: {counted(codes.max() + 1, 'group')} of {len(codes):,} rows.{advice}")
+    run.note(
+        f"Kept together, as not independent, are {basis}: {counted(codes.max() + 1, 'group')} of {len(codes):,} rows.{advice}"
+    )
     return Groups(codes, basis)
 
 
