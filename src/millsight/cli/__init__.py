@@ -1,5 +1,6 @@
 """Arguments in, exit status out."""
 
+import gc
 import io
 import os
 import sys
@@ -32,8 +33,11 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")  # a legacy code page lacks most characters
+    gc.set_threshold(50_000)  # the libraries make a million lasting objects, and sweeping them costs a second
     try:
-        sys.exit(run(sys.argv[1:]))
+        status = run(sys.argv[1:])
+        gc.freeze()  # spares the last sweeps at exit
+        sys.exit(status)
     except KeyboardInterrupt:
         print("Stopped. Earlier output is unchanged.", file=sys.stderr, flush=True)
         os._exit(INTERRUPTED)  # an ordinary exit would wait for the kernels that are still running

@@ -26,5 +26,5 @@ def boost_each(
         known = np.flatnonzero(~np.isnan(target))
         rows = data.subset(known.tolist()).construct() if 0 < len(known) < len(target) else data
         rows.set_label(target[known] if len(known) else np.zeros(len(target)))
-        boosters.append(lightgbm.train(fixed | parameters, rows, rounds))
+        boosters.append(lightgbm.train(fixed | parameters, rows, rounds, keep_training_booster=True))
     return boosters
