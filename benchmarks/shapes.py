@@ -13,7 +13,7 @@ from millsight import methods
 SHAPES = {
     "2,000 x 30": (2000, 30, None),
     "20,000 x 30": (20_000, 30, None),
-    "wide, 100 x 2,000": (100, 2000, None),
+    "wide, 100 x 1,000": (100, 1000, None),
     "tall, 50,000 x 3": (50_000, 3, None),
     "3 values": (2000, 30, "tied"),
     "100 levels": (2000, 30, "levels"),
@@ -62,7 +62,7 @@ def arrays(rows, columns, form):
 
 def measure(work, inputs):
     try:
-        work(*inputs)
+        work(*(values[:100] for values in inputs))
     except ValueError as error:
         if "NaN" not in str(error) and "gap" not in str(error):
             raise

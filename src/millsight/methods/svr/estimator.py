@@ -33,7 +33,7 @@ class MSVR(RegressorMixin, BaseEstimator):
     gamma
         Inverse width of the kernel. "scale" sets it from the spread of the inputs.
     rank
-        With more rows than this, that many of them are the kernel's centres, and all rows are fitted.
+        With more rows than this, up to that many of them are the kernel's centres, and all rows are fitted.
         "auto" is exact up to 20,000 rows, then uses 2,000 centres, and fewer past 50,000 rows.
     tol
         Stop when a step promises less than this share of the objective.

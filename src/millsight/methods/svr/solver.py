@@ -9,8 +9,9 @@ from collections.abc import Callable
 from functools import partial
 
 import numpy as np
+from scipy.linalg.lapack import dpstrf
 
-from millsight.methods.arrays import Floats
+from millsight.methods.arrays import Floats, Ints
 from millsight.methods.svr.kernels import Kernel, gram
 from millsight.methods.svr.machine import Machine
 from millsight.methods.svr.steps import Point, Step, direct_step, low_rank_step, two_level_step
@@ -29,7 +30,7 @@ def fit_machine(
     shuffled = np.random.default_rng(seed).permutation(len(x))
     precision = np.float32 if c <= _MOST_C_IN_SINGLE and (len(x) > _DIRECT_ROWS or tol >= 1e-4) else np.float64
     if len(x) > rank:
-        chosen = np.sort(shuffled[:rank])
+        chosen = _distinct(shuffled[:rank], gram(kernel, gamma, x[shuffled[:rank]], x[shuffled[:rank]]))
         centres, factorise = x[chosen], partial(low_rank_step, gram(kernel, gamma, x, x[chosen]), chosen)
     elif len(x) > _DIRECT_ROWS and precision is np.float32:
         chosen = np.sort(shuffled[: len(x) // 14])
@@ -39,6 +40,12 @@ def fit_machine(
         centres, factorise = x.copy(), partial(direct_step, gram(kernel, gamma, x, x, precision))
     point, steps = descend(factorise, len(centres), y, c, epsilon, tol)
     return Machine(kernel, gamma, centres, point.coefficients, point.bias), steps
+
+
+def _distinct(rows: Ints, among: Floats) -> Ints:
+    """Drop the centres that the others already span. With few inputs that is most, and they only slow the solver."""
+    _, pivots, count, _ = dpstrf(among, tol=1e-6)
+    return np.sort(rows[pivots[:count] - 1])
 
 
 def descend(

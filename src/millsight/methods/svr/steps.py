@@ -61,8 +61,8 @@ def two_level_step(upper: list[Singles], across: Floats, centres: Ints, weights:
     This reaches the exact solution without factorising the whole matrix (compare Ma and Belkin 2017). `upper` is the
     matrix from the diagonal rightwards, in blocks of rows.
     """
-    newton = _normal_equations(across, across[centres], weights)
-    project = factorise(across[centres], 1e-4)
+    among = across[centres] + 1e-4 * np.eye(len(centres))  # centres may repeat
+    newton, project = _normal_equations(across, among, weights), factorise(among, 0.0)
     # The curvature left outside the span is about the unexplained part of a row, times the rows for each centre.
     probes = across[:: len(across) // 32].T
     unexplained = max(1 - np.mean((probes * project(probes)).sum(axis=0)), 0)
@@ -88,12 +88,12 @@ def _normal_equations(
     """Given the downhill slopes of the centres' coefficients and of the bias, solve for their moves."""
     total = weights.sum()
     means = weights @ across / total
-    system = among + 1e-4 * np.eye(len(among))  # centres may repeat
+    system = among.copy()
     for rows in blocks(len(across), 4096):
         part = across[rows] - means
         part *= np.sqrt(weights[rows, None])
         system += part.T @ part
-    divide = factorise(system, 1e-12 * np.trace(system))
+    divide = factorise(system, 1e-14 * np.trace(system))
 
     def solve(downhill: Floats, net: Floats) -> tuple[Floats, Floats]:
         coefficients = divide(downhill - np.outer(means, net))
