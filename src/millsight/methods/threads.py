@@ -61,5 +61,7 @@ def blocks(count: int, size: int) -> list[slice]:
     >>> blocks(5, 3)
     [slice(0, 2, None), slice(2, 5, None)]
     """
+    if count <= size:
+        return [slice(0, count)]
     parts = max(1, -(-count // max(size, 1)))
     return [slice(a, b) for a, b in pairwise(count * i // parts for i in range(parts + 1))]

@@ -5,7 +5,8 @@ from typing import Self
 
 import numpy as np
 
-from millsight.methods.arrays import Flags, Floats, Ints, expect_shape
+from millsight.methods.arrays import Flags, Floats, Ints, expect_shape, floats
+from millsight.methods.compiled import kernel
 
 MARGIN = 0.1
 """How far past the training range, as a share of it, a value still counts as inside."""
@@ -51,15 +52,22 @@ class Design:
 
     def apply(self, values: Floats, fill: bool = True) -> Floats:
         """Standardised columns. With `fill`, a gap becomes the median."""
-        x = np.take(values, self.source, axis=1)
-        coded = self.level >= 0
-        x[:, coded] = x[:, coded] == self.level[coded]
-        np.clip(x, self.bounds[:, 0], self.bounds[:, 1], out=x)
-        x -= self.centre
-        x *= self.factor
-        if fill:
-            x[np.isnan(x)] = 0
-        return x
+        columns = self.source, self.level, self.bounds, self.centre, self.factor
+        return _standardise(floats(values), *columns, 0.0 if fill else np.nan)
+
+
+@kernel
+def _standardise(
+    values: Floats, source: Ints, level: Ints, bounds: Floats, centre: Floats, factor: Floats, gap: float
+) -> Floats:
+    x = np.empty((len(values), len(source)))
+    for i in range(len(values)):
+        for j in range(len(source)):
+            value = values[i, source[j]]
+            if level[j] >= 0:
+                value = 1.0 if value == level[j] else 0.0
+            x[i, j] = gap if np.isnan(value) else (min(max(value, bounds[j, 0]), bounds[j, 1]) - centre[j]) * factor[j]
+    return x
 
 
 def common_levels(codes: Floats) -> Ints:

@@ -1,6 +1,7 @@
 """The saved model."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -44,6 +45,10 @@ class PredictModel(Model):
         if self.limits is not None:
             expect_shape(self.limits, 2, grades, len(self.targets))
 
+    @cached_property
+    def _categorical(self) -> Flags:
+        return self.encoder.categorical
+
     def importance(self) -> Floats:
         return self.weights
 
@@ -67,16 +72,16 @@ class PredictModel(Model):
     def _range_check(self, values: Floats, grades: Ints) -> dict[str, Array]:
         """Flag values unlike the training rows, and gaps in much of what the model stands on."""
         outside = _outside(values, self.bounds) | _outside(values, self.plausible)
-        outside |= (values == UNSEEN) & self.encoder.categorical
+        outside |= (values == UNSEEN) & self._categorical
         if self.untrained:
             outside[:, self.grade] |= np.isin(grades, self.untrained)
         gaps = np.isnan(values)
         outside |= gaps & (gaps @ self.weights > MOST_ABSENT * self.weights.sum())[:, None]
         flagged = np.asarray(outside.any(axis=1))
         names = np.full(len(values), None, object)
-        names[flagged] = np.array(self.encoder.names, object)[
-            np.where(outside[flagged], self.weights, -1).argmax(axis=1)
-        ]
+        if flagged.any():
+            weightiest = np.where(outside[flagged], self.weights, -1).argmax(axis=1)
+            names[flagged] = np.array(self.encoder.names, object)[weightiest]
         return {"out_of_range": flagged, "out_of_range_input": names}
 
 

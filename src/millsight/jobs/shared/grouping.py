@@ -53,9 +53,8 @@ def find_groups(run: Run, table: Table, group: str | None, names: list[str], val
         return Groups(codes, "single rows")
     basis = f"rows that share {', or '.join(reasons)}"
     advice = "" if group else " If a column names such groups, as the heat does, give it with --group."
-    run.note(
-        f"Kept together, as not independent, are {basis}: {counted(codes.max() + 1, 'group')} of {len(codes):,} rows.{advice}"
-    )
+    sizes = f"{len(codes):,} rows make {counted(codes.max() + 1, 'group')}"
+    run.note(f"{basis[0].upper()}{basis[1:]} are not independent, and stay together: {sizes}.{advice}")
     return Groups(codes, basis)
 
 

@@ -28,32 +28,36 @@ class Centres:
 
     def distances(self, x: Floats) -> Array:
         """From each row of `x` to each centre."""
-        a = np.ascontiguousarray(x - self._mean, self._dtype)
-        if self._kernel == "rbf":
-            return np.column_stack([-2 * a, np.einsum("ij,ij->i", a, a), np.ones(len(a), a.dtype)]) @ self._by_input
-        out = np.zeros((len(a), self._by_input.shape[1]), a.dtype)
-        parallel_map(lambda rows: _add_manhattan(a[rows], self._by_input, out[rows]), _row_blocks(out))
-        return out
+        return self._measure(x, None)
 
     def gram(self, gamma: float, x: Floats) -> Array:
         """``exp(-gamma * distances)``"""
-        out = self.distances(x)
+        return self._measure(x, float(gamma))
+
+    def _measure(self, x: Floats, gamma: float | None) -> Array:
+        """Each block of rows goes from distance to kernel while it is in the cache."""
+        a = np.ascontiguousarray(x - self._mean, self._dtype)
+        if self._kernel == "rbf":
+            out = (
+                np.concatenate([-2 * a, (a * a).sum(axis=1, keepdims=True), np.ones_like(a[:, :1])], 1) @ self._by_input
+            )
+        else:
+            out = np.zeros((len(a), self._by_input.shape[1]), a.dtype)
 
         def finish(rows: slice) -> None:
-            out[rows] *= -float(gamma)
-            np.exp(out[rows], out=out[rows])
+            part = out[rows]
+            if self._kernel != "rbf":
+                _add_manhattan(a[rows], self._by_input, part)
+            if gamma is not None:
+                np.exp(np.multiply(part, -gamma, out=part), out=part)
 
-        parallel_map(finish, _row_blocks(out))
+        parallel_map(finish, blocks(len(out), max(16, 2**16 // out.shape[1])))
         return out
 
 
 def gram(kernel: Kernel, gamma: float, a: Floats, b: Floats, dtype: type = np.float64) -> Array:
     """The kernel of each row of `a` with each row of `b`."""
     return Centres(kernel, b, dtype).gram(gamma, a)
-
-
-def _row_blocks(matrix: Array) -> list[slice]:
-    return blocks(len(matrix), max(16, 2**17 // matrix.shape[1]))
 
 
 @compiled.kernel
