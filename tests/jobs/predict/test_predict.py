@@ -118,6 +118,12 @@ def test_time_validates_forward_and_shows_a_drift():
     )
 
 
+def test_a_target_that_stopped_being_measured_cannot_be_validated_forward():
+    frame = coils(80).with_columns(pl.when(pl.int_range(80) < 30).then("elongation"))
+    with pytest.raises(InputError, match="'elongation' has too few values in the later half"):
+        millsight.predict(frame, target=TARGETS, time="time")
+
+
 def test_gaps_absurd_values_and_copies_are_handled_and_told():
     frame = coils().with_columns(
         copy=pl.col("yield") * 0.145, retest=pl.col("yield") + np.sin(np.arange(240)) * 5, one=1
@@ -180,6 +186,7 @@ def test_the_smallest_table_and_a_single_category_work():
         (60, ["--target", "yield", "--expert", "coil"], "identifier"),
         (60, ["--target", "yield", "--ignore", "carbn"], "Did you mean 'carbon'"),
         (60, ["--target", "yield", "--method", "best"], "auto"),
+        (60, ["--target", "yield", "--grade", "yield"], "cannot be the grade"),
         (60, [], "--target"),
     ],
 )

@@ -71,6 +71,8 @@ def pose_problem(
     grade = (
         table.find(grade) if grade else grade_column(spec, table) if spec and spec.key else _find_grade(table, names)
     )
+    if grade in targets:
+        raise InputError(f"{grade!r} is a target, so it cannot be the grade. Give another --grade.")
     encoder = Encoder.fit(table, [*names, grade] if grade and grade not in names else names, [grade] if grade else [])
     graded = encoder.inputs[encoder.names.index(grade)] if grade else None
     limits = spec.by_grade(graded) if spec else None
@@ -95,8 +97,22 @@ def pose_problem(
         grade=encoder.names.index(grade) if grade else None,
         expert=np.isin(names, expert),
     )
+    if time is not None:
+        _check_late_values(sample, targets, run.seed)
     carried = [table.find(name) for name in (group, time, grade) if name]
     return Problem(table, encoder, targets, sample, groups.basis, plausible, limits, carried, warnings)
+
+
+def _check_late_values(sample: Sample, targets: list[str], seed: int) -> None:
+    """Only the later rows are tested, so a target that stopped being measured could not be judged."""
+    counts = sum(
+        ((~np.isnan(sample.y[split.test])).sum(axis=0) for split in sample.splits(1, seed)), np.zeros(len(targets))
+    )
+    if counts.any() and counts.min() < FEWEST_ROWS / 2 - 1:
+        name = targets[int(counts.argmin())]
+        raise InputError(
+            f"{name!r} has too few values in the later half of the rows. Leave out --time, or that target."
+        )
 
 
 def _why(run: Run, name: str) -> str:
