@@ -1,5 +1,6 @@
 """The error that users are meant to see."""
 
+import re
 from collections.abc import Iterable
 from difflib import get_close_matches
 
@@ -11,13 +12,13 @@ class InputError(ValueError):
 def did_you_mean(word: str, choices: Iterable[str]) -> str:
     """A sentence with the nearest choices, or else the first few.
 
-    >>> did_you_mean("yeild", ["Yield", "tensile"])
-    "Did you mean 'Yield'?"
+    >>> did_you_mean("yeild", ["Yield [N/mm²]", "tensile"])
+    "Did you mean 'Yield [N/mm²]'?"
     """
     folded = {choice.casefold(): choice for choice in choices}
-    close = get_close_matches(word.casefold(), folded, n=3, cutoff=0.55)
-    if close:
-        return f"Did you mean {' or '.join(repr(folded[name]) for name in close)}?"
+    spellings = {re.split(r"\s*[\[(（]", name)[0]: choice for name, choice in folded.items()} | folded  # less the unit
+    if close := get_close_matches(word.casefold(), spellings, n=3, cutoff=0.55):
+        return f"Did you mean {' or '.join(dict.fromkeys(repr(spellings[name]) for name in close))}?"
     return f"Choose from {listing(folded.values())}."
 
 

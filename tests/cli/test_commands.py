@@ -44,11 +44,13 @@ def test_config_holds_the_options_and_the_command_line_wins(cli, folder):
         (["score", "absent.millsight", "coils.csv", "-o", "s.csv"], "absent.millsight"),
         (["score", "out/model.millsight", "coils.csv", "-o", "coils.csv"], "would replace the input"),
         (["score", "out/model.millsight", "coils.csv", "-o", "s.csv", "--update"], "does not learn"),
+        (["demo", "-o", "."], "not from an earlier demo"),
         (["perdict"], "predict"),
     ],
 )
 def test_bad_input_exits_with_2_and_changes_nothing(cli, folder, arguments, message):
     (folder / "empty.csv").touch()
+    (folder / "index.html").touch()
     (folder / "cut.millsight").write_bytes((folder / "out" / "model.millsight").read_bytes()[:900])
     before = {path: path.read_bytes() for path in folder.rglob("*.*")}
     status, out, err = cli(*arguments)

@@ -18,8 +18,8 @@ def run_demo(folder: Path, only: list[str] | None) -> None:
     for name in only or ():
         if name not in JOBS:
             raise InputError(f"There is no job {name!r}. {did_you_mean(name, JOBS)}")
+    _claim(folder)
     with replacing(folder / "index.html") as draft:
-        (folder / "data").mkdir(exist_ok=True)
         sections = [_run_job(name, folder) for name in only or JOBS]
         answer = [
             "These reports come from a simulated mill, so the right answers are known.",
@@ -27,6 +27,18 @@ def run_demo(folder: Path, only: list[str] | None) -> None:
         ]
         draft.write_text(render(Page("Demo", answer, sections)), encoding="utf-8")
     out.answer(f"\nOpen {folder / 'index.html'}")
+
+
+def _claim(folder: Path) -> None:
+    """The demo's files have everyday names, so it must not write among a user's own."""
+    label = folder / "data" / "SIMULATED.txt"
+    taken = [folder / name for name in ("data", "index.html", *JOBS) if (folder / name).exists()]
+    if taken and not label.exists():
+        raise InputError(
+            f"{taken[0]} is not from an earlier demo, and could be overwritten. Give a new folder with -o."
+        )
+    with replacing(label) as draft:
+        draft.write_text("`millsight demo` simulated the files here, and replaces them each time.\n", encoding="utf-8")
 
 
 def _run_job(name: str, folder: Path) -> Section:

@@ -124,7 +124,8 @@ def _holders(text: str, heads: dict[str, Table], option: str, also: Table | None
         raise InputError(f"{option} {text} names no station. {did_you_mean(text.partition('=')[0], heads)}")
     tables: Iterable[Table] = [*heads.values(), *([] if also is None else [also])]
     hint = did_you_mean(column, [name for table in tables for name in table.columns])
-    raise InputError(f"{option}: there is no column {column!r} in {listing(t.source for t in tables)}. {hint}")
+    sources = listing(dict.fromkeys(table.source for table in tables))
+    raise InputError(f"{option}: there is no column {column!r} in {sources}. {hint}")
 
 
 def _clock(head: Table) -> str | None:
