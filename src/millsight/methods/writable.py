@@ -10,4 +10,4 @@ class Writable:
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         for name, value in state.items():
-            setattr(self, name, np.require(value, requirements="CWE") if isinstance(value, np.ndarray) else value)
+            setattr(self, name, np.require(value, requirements=["C", "W"]) if isinstance(value, np.ndarray) else value)

@@ -20,7 +20,7 @@ class Centres:
     def __init__(self, kernel: Kernel, rows: Floats, dtype: type = np.float64) -> None:
         self._kernel, self._dtype = kernel, dtype
         self._mean = rows.mean(axis=0)  # far from the origin, digits would be lost
-        moved = np.asarray(rows - self._mean, dtype)
+        moved: Array = np.asarray(rows - self._mean, dtype)
         if kernel == "rbf":
             self._by_input = np.column_stack([moved, np.ones(len(moved), dtype), np.einsum("ij,ij->i", moved, moved)]).T
         else:
@@ -36,7 +36,7 @@ class Centres:
 
     def _measure(self, x: Floats, gamma: float | None) -> Array:
         """Each block of rows goes from distance to kernel while it is in the cache."""
-        a = np.ascontiguousarray(x - self._mean, self._dtype)
+        a: Array = np.ascontiguousarray(x - self._mean, self._dtype)
         if self._kernel == "rbf":
             out = (
                 np.concatenate([-2 * a, (a * a).sum(axis=1, keepdims=True), np.ones_like(a[:, :1])], 1) @ self._by_input
