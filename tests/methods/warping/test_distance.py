@@ -1,4 +1,5 @@
 import tracemalloc
+from itertools import product
 from unittest.mock import patch
 
 import numpy as np
@@ -7,15 +8,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from millsight.methods import dtw, dtw_distance
-from millsight.methods.warping import halves
+from millsight.methods.warping import corridor, halves
 from tests.reference import warping as naive
 
 
 def check(x, y, window, cost="euclidean", penalty=0.0):
     options = {"window": window, "cost": cost, "penalty": penalty}
     expected = naive.dtw_distance(x, y, **options)
-    for split_from in (0, np.inf):
-        with patch.object(halves, "SPLIT_FROM", split_from):
+    for split_from, fewest_blocks in product((0, np.inf), (1, np.inf)):
+        with patch.object(halves, "SPLIT_FROM", split_from), patch.object(corridor, "FEWEST_BLOCKS", fewest_blocks):
             check_against(expected, x, y, **options)
 
 

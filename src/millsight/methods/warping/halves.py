@@ -6,6 +6,7 @@ import numpy as np
 
 from millsight.methods.arrays import Floats, Ints
 from millsight.methods.threads import parallel_map
+from millsight.methods.warping.corridor import narrowed
 from millsight.methods.warping.sweep import saved_size, sweep, trace_back
 
 # Less work than this would not pay for waking a second thread. The thread count has no say, so results ignore it.
@@ -38,15 +39,19 @@ class _Half:
 
 def solve(problem: Problem, with_path: bool, halve: bool = True) -> tuple[float, Ints]:
     """The distance, and the path or an empty array. A caller that fills the cores itself need not `halve`."""
-    (channels, n), m, limits = problem.x.shape, problem.y.shape[1], problem.limits
-    middle, no_path = len(limits) // 2, np.zeros((0, 2), np.int64)
+    (channels, n), m = problem.x.shape, problem.y.shape[1]
+
+    def within(limits: Ints) -> float:
+        return _Half(problem._replace(limits=limits), with_path=False).front[1, -1]
+
+    limits = narrowed(problem.x, problem.y, problem.squared, problem.limits, within)
+    problem, middle, no_path = problem._replace(limits=limits), len(limits) // 2, np.zeros((0, 2), np.int64)
     work = channels * len(limits) * (limits[middle, 1] - limits[middle, 0] + 1)
     if not halve or min(n, m) < 2 or work < SPLIT_FROM:
         whole = _Half(problem, with_path)
         return _finite(whole.front[1, -1]), whole.path(n - 1, 0) if with_path else no_path
-    # The band looks the same from both corners.
     mirrored = problem._replace(x=problem.x[:, ::-1].copy(), y=problem.y[:, ::-1].copy())
-    halves = [problem._replace(limits=limits[:middle]), mirrored._replace(limits=limits[: len(limits) - middle])]
+    halves = [problem._replace(limits=limits[:middle]), mirrored._replace(limits=n - 1 - limits[middle:][::-1, ::-1])]
     head, tail = parallel_map(lambda half: _Half(half, with_path), halves)
     distance, row, (head_back, tail_back, down) = _meeting(head.front, tail.front[:, ::-1], problem.penalty)
     if not with_path:
