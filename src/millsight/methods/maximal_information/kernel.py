@@ -15,7 +15,10 @@ from millsight.methods.arrays import Array, Floats, Ints
 from millsight.methods.compiled import inlined, kernel
 
 _SLACK = 1e-12  # scores closer than this are equal
-_FIRST_PRICE, _PRICE_STEP = 0.9, 0.55  # nats; where chance cuts stop paying. They change the time, never the result
+# These four change the time, never the result.
+_FIRST_PRICE, _PRICE_STEP = 0.9, 0.55  # nats; where chance cuts stop paying
+_ROUGH_PRICE, _ROUGH_BLOCK = 1.8, 8  # times the mean gain of a cut; superclumps
+_BEGIN, _END, _LOW, _HIGH = range(4)
 _U = np.uint64  # an unsigned index spares numba's test for negative ones
 
 
@@ -63,58 +66,68 @@ def _search_grids(
 ) -> float:
     """Try every row count in both orientations. Two rows come first: they usually win, and so bound the rest."""
     cells = max(n**alpha, 4.0)
-    row_of_rank = np.empty(n, np.uint16)
-    row = np.empty(n, np.uint16)
-    clump_starts = np.empty(n + 1, np.uint8)
-    cuts = np.empty(n + 1, np.int64)
-    ties = np.empty((2, n), np.int64)
-    tie_count = (_list_ties(starts[0], n, ties[0]), _list_ties(starts[1], n, ties[1]))
+    row_of_rank, cuts = np.empty(n, np.uint16), np.empty(n + 1, np.int64)
+    runs = np.empty((2, n + 1, 4), np.uint32)
+    for axis in range(2):
+        _describe_runs(other_rank[axis], starts[axis], runs[axis])
     best = 0.0
     for rows in range(2, int(cells / 2) + 1):
         for axis in range(2):
-            formed = _equipartition(starts[1 - axis], n, rows, cuts)
+            formed = _equipartition(runs[1 - axis], row_of_rank[:0], rows, cuts)
             if formed == 1 or best > 1 - _SLACK:
                 continue
             for r in range(formed):
-                row_of_rank[cuts[r] : cuts[r + 1]] = r
-            rank = other_rank[axis]
-            for k in range(n):
-                row[k] = row_of_rank[rank[k]]
-            clumps = _mark_clumps(row, starts[axis], ties[axis, : tie_count[axis]], clump_starts)
+                for rank in range(_U(cuts[r]), _U(cuts[r + 1])):
+                    row_of_rank[rank] = r
             columns = int(cells / rows)
-            limit = max(int(c * columns), 1)
-            parts = _equipartition(clump_starts, n, limit if clumps > limit else 0, cuts)
+            limit, clumps, k = max(int(c * columns), 1), 0, 0
+            while k < n and clumps <= limit:
+                clumps += row_of_rank[runs[axis, k, _LOW]] != row_of_rank[runs[axis, k, _HIGH]]
+                k = runs[axis, k, _END]
+            parts = _equipartition(runs[axis], row_of_rank, limit if clumps > limit else 0, cuts)
             if parts > 1:
-                counts = _accumulate(row, cuts, parts, formed)
+                counts = _accumulate(other_rank[axis], row_of_rank, cuts, parts, formed)
                 best = _best_columns(counts, min(columns, rows if equitable else columns, parts), best, k_log_k)
     return min(best, 1.0)
 
 
 @kernel
-def _list_ties(starts: Array, n: int, ties: Ints) -> int:
-    """Write the two ends of each run of two or more equal values."""
-    count = begin = 0
-    for k in range(1, n + 1):
-        if starts[k]:
-            if k - begin > 1:
-                ties[count], ties[count + 1] = begin, k
-                count += 2
-            begin = k
-    return count
+def _describe_runs(other_rank: Array, starts: Array, runs: Array) -> None:
+    """Give each point the ends of its run of ties, and each run the extreme other ranks in it and the run before.
+
+    A clump starts wherever those two ranks lie in different rows, so no grid has to look at every point to find out.
+    """
+    n = len(runs) - 1
+    begin, low, high = 0, n - 1, 0
+    runs[0, _LOW], runs[0, _HIGH] = 0, n - 1
+    for k in range(n):
+        low, high = min(low, other_rank[k]), max(high, other_rank[k])
+        if starts[k + 1]:
+            for point in range(begin, k + 1):
+                runs[point, _BEGIN], runs[point, _END] = begin, k + 1
+            runs[begin, _LOW], runs[begin, _HIGH] = min(runs[begin, _LOW], low), max(runs[begin, _HIGH], high)
+            runs[k + 1, _LOW], runs[k + 1, _HIGH] = low, high
+            begin, low, high = k + 1, n - 1, 0
+    runs[n, _BEGIN], runs[n, _END], runs[n, _LOW], runs[n, _HIGH] = n, n, 0, n - 1
 
 
 @kernel
-def _equipartition(starts: Array, n: int, parts: int, cuts: Ints) -> int:
-    """Cut only at `starts`, each time nearest to an equal share of what is left. With `parts` 0, cut at every start."""
+def _equipartition(runs: Array, row_of_rank: Array, parts: int, cuts: Ints) -> int:
+    """Cut between clumps, or without rows between runs, each time nearest to an equal share of what is left.
+
+    With `parts` 0, cut wherever possible.
+    """
+    n = len(runs) - 1
     formed = begin = cuts[0] = 0
     while begin < n:
         share = max(parts - formed, 1) if parts else 2 * n
-        before = begin + (n - begin) // share
-        after = min(before + 1, n)
-        while not starts[_U(before)]:
-            before -= 1
-        while not starts[_U(after)]:
-            after += 1
+        aim = _U(begin) + np.uint32(n - begin) // np.uint32(share)
+        before, after = np.int64(runs[aim, _BEGIN]), np.int64(runs[aim, _END])
+        if len(row_of_rank):
+            while row_of_rank[runs[_U(before), _LOW]] == row_of_rank[runs[_U(before), _HIGH]]:
+                before = runs[_U(before - 1), _BEGIN]
+            while row_of_rank[runs[_U(after), _LOW]] == row_of_rank[runs[_U(after), _HIGH]]:
+                after = runs[_U(after), _END]
         nearer = before > begin and (before + after - 2 * begin) * share >= 2 * (n - begin)
         begin = before if nearer else after
         formed += 1
@@ -123,38 +136,17 @@ def _equipartition(starts: Array, n: int, parts: int, cuts: Ints) -> int:
 
 
 @kernel
-def _mark_clumps(row: Array, starts: Array, ties: Ints, clump_starts: Array) -> int:
-    """A clump is a run of points in one row, or a run of ties that spans several rows."""
-    n = len(row)
-    for k in range(n - 1):
-        clump_starts[k + 1] = row[k + 1] != row[k]
-    clump_starts[0] = clump_starts[n] = 1
-    for tie in range(0, len(ties), 2):
-        inside = clump_starts[ties[tie] + 1 : ties[tie + 1]]
-        mixed = np.uint8(0)
-        for k in range(len(inside)):
-            mixed |= inside[k]
-            inside[k] = 0
-        clump_starts[ties[tie]] |= mixed
-        clump_starts[ties[tie + 1]] |= mixed
-    clumps = 0
-    for k in range(n):
-        clumps += clump_starts[k]
-    return clumps
-
-
-@kernel
-def _accumulate(row: Array, cuts: Ints, parts: int, rows: int) -> Array:
-    counts = np.empty((rows + 1, parts + 1), np.uint32)
-    running = np.zeros(rows, np.uint32)
-    k = 0
-    for t in range(parts + 1):
-        while k < cuts[t]:
-            running[row[_U(k)]] += 1
-            k += 1
-        for r in range(rows):
-            counts[r, t] = running[r]
-        counts[rows, t] = k
+def _accumulate(other_rank: Array, row_of_rank: Array, cuts: Ints, parts: int, rows: int) -> Array:
+    counts = np.zeros((rows + 1, parts + 1), np.uint32)
+    for t in range(parts):
+        counts[rows, t + 1] = cuts[t + 1]
+        for k in range(_U(cuts[t]), _U(cuts[t + 1])):
+            counts[row_of_rank[other_rank[k]], _U(t + 1)] += 1
+    for r in range(rows):
+        total = np.uint32(0)
+        for t in range(parts + 1):
+            total += counts[r, t]
+            counts[r, t] = total
     return counts
 
 
@@ -174,12 +166,15 @@ def _best_columns(counts: Array, columns: int, best: float, k_log_k: Floats) -> 
     rows, parts = len(counts) - 1, counts.shape[1] - 1
     n = float(counts[rows, parts])
     whole = _column(counts, 0, parts, k_log_k)
-    halves = finest = 0.0
-    for t in range(1, parts + 1):
-        halves = max(halves, _column(counts, 0, t, k_log_k) + _column(counts, t, parts, k_log_k) - whole)
-        if columns > 2:
-            finest += _column(counts, t - 1, t, k_log_k)
-    best = max(best, halves / (n * np.log(2.0)))
+    ahead, finest = np.zeros(parts + 1), 0.0
+    for r in range(rows + 1):
+        sign, total = 1.0 if r < rows else -1.0, counts[r, parts]
+        for t in range(parts):
+            ahead[t] += sign * (k_log_k[counts[r, t]] + k_log_k[_U(total - counts[r, t])])
+        for t in range(parts if columns > 2 else 0):
+            finest += sign * k_log_k[_U(counts[r, t + 1] - counts[r, t])]
+    for t in range(parts):
+        best = max(best, (ahead[t] - whole) / (n * np.log(2.0)))
     if columns == 2:
         return best
 
@@ -189,8 +184,8 @@ def _best_columns(counts: Array, columns: int, best: float, k_log_k: Floats) -> 
     bound = np.full(columns + 1, finest - whole)
     known = np.full(parts + 1, -1.0)  # the exact gain of each column count that some price has chosen
     known[1], known[parts] = 0.0, finest - whole
-    ahead, behind, used = np.empty(parts + 1), np.empty(parts + 1), np.empty(parts + 1, np.int64)
-    price, chosen, sweeps = _FIRST_PRICE, parts, 0
+    behind, used = np.empty(parts + 1), np.empty(parts + 1, np.int64)
+    price, chosen, sweeps, rough = _FIRST_PRICE, parts, 0, rows > 2  # two rows usually win, so need the exact gain
     while True:
         wanted = columns
         for count in range(3, min(columns, rows)):  # from `rows` on the scale stays, so more columns never lose
@@ -198,6 +193,12 @@ def _best_columns(counts: Array, columns: int, best: float, k_log_k: Floats) -> 
                 wanted = count
         if bound[wanted] / scale[wanted] <= best + _SLACK:
             return best
+        if rough:
+            rough, cost = False, _ROUGH_PRICE * (finest - whole) / (parts - 1)
+            value = _rough_sweep(counts, cost, k_log_k, ahead) - whole
+            for count in range(3, columns + 1):
+                bound[count] = min(bound[count], value + cost * (count - 1))
+            continue
         gain = known[wanted]
         if gain < 0:
             fewer = more = wanted
@@ -268,6 +269,22 @@ def _sweep(counts: Array, price: float, k_log_k: Floats, value: Floats, used: In
         used[t] = used[winner] + 1
         starts[kept] = t
         alive = kept + 1
+
+
+@kernel
+def _rough_sweep(counts: Array, price: float, k_log_k: Floats, value: Floats) -> float:
+    """An upper bound on the best value when each cut costs `price`. Cuts between blocks are free, so no column is long."""
+    parts = len(value) - 1
+    value[0] = 0.0
+    for begin in range(0, parts, _ROUGH_BLOCK):
+        end = min(begin + _ROUGH_BLOCK, parts)
+        for t in range(begin + 1, end + 1):
+            top = -np.inf
+            for s in range(begin, t):
+                top = max(top, value[_U(s)] + _column(counts, s, t, k_log_k))
+            value[_U(t)] = top - price
+        value[end] += price
+    return value[parts]
 
 
 @kernel
