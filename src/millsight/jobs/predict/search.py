@@ -49,16 +49,21 @@ class Search:
     def __init__(self, x: Floats, z: Floats, splits: Sequence[Split], loss: Callable[[Floats], float]) -> None:
         self.x, self.z, self.splits, self.loss = x, z, splits, loss
         self._done: dict[tuple[Kernel, bytes, tuple[int, int]], Trial] = {}
-        self._latest: tuple[tuple[Kernel, bytes], list[Singles]] | None = None
+        # Neighbouring trials share their distances, and if only C differs, their kernel matrices.
+        self._apart: tuple[tuple, list[Singles]] = (), []
+        self._alike: tuple[tuple, list[Singles]] = (), []
 
     def trial(self, kernel: Kernel, weights: Floats, place: tuple[int, int] = (0, 0)) -> Trial:
         key = (kernel, weights.tobytes(), place)
         if key not in self._done:
             trial = Trial(kernel, np.atleast_2d(weights), place, self.z, np.inf)
-            if self._latest is None or self._latest[0] != key[:2]:
+            if self._apart[0] != key[:2]:
                 each = np.broadcast_to(trial.weights, (len(self.splits), self.x.shape[1]))
-                self._latest = key[:2], [self._distances(kernel, *pair) for pair in zip(each, self.splits)]
-            trial.predicted = np.vstack([self._predict(trial, *pair) for pair in zip(self._latest[1], self.splits)])
+                self._apart = key[:2], [self._distances(kernel, *pair) for pair in zip(each, self.splits)]
+            if self._alike[0] != (same_width := (*key[:2], place[0])):
+                exponents = [apart * np.float32(-trial.width) for apart in self._apart[1]]
+                self._alike = same_width, [np.exp(matrix, out=matrix) for matrix in exponents]
+            trial.predicted = np.vstack([self._predict(trial, *pair) for pair in zip(self._alike[1], self.splits)])
             trial.error = self.loss(trial.predicted)
             self._done[key] = trial
         return self._done[key]
@@ -84,10 +89,8 @@ class Search:
         found /= mean_distance(kernel, x[: len(split.train)])
         return found
 
-    def _predict(self, trial: Trial, apart: Singles, split: Split) -> Floats:
+    def _predict(self, trial: Trial, matrix: Singles, split: Split) -> Floats:
         size = len(split.train)
-        matrix = apart * np.float32(-trial.width)
-        np.exp(matrix, out=matrix)
         z = self.z[split.train]
         if np.isnan(z).any():
             point, _ = descend(partial(direct_step, matrix[:size]), size, z, trial.c, 0.0, 1e-3)

@@ -273,7 +273,7 @@ def _sweep(counts: Array, price: float, k_log_k: Floats, value: Floats, used: In
 
 @kernel
 def _rough_sweep(counts: Array, price: float, k_log_k: Floats, value: Floats) -> float:
-    """An upper bound on the best value when each cut costs `price`. Cuts between blocks are free, so no column is long."""
+    """An upper bound on the best value when each cut costs `price`. Free cuts between blocks keep columns short."""
     parts = len(value) - 1
     value[0] = 0.0
     for begin in range(0, parts, _ROUGH_BLOCK):
