@@ -29,6 +29,9 @@ def test_an_injected_fault_appears_and_then_the_silence(page, line, tmp_path):
         expect(state).to_contain_text("Data has stopped", **PATIENT)
         expect(state).to_contain_text("during an alarm")
         assert page.locator("main img, main b").count() == 0
+        page.set_viewport_size({"width": 390, "height": 800})
+        expect(page.locator(".chart svg").first).to_have_attribute("width", "366")
+        assert page.locator("html").evaluate("root => root.scrollWidth") == 390
         page.route("**/live", lambda route: route.fulfill(body="cut off"))
         expect(page.get_by_role("alert")).to_contain_text("does not answer", **PATIENT)
     finally:
@@ -45,7 +48,7 @@ def test_every_kind_of_model_has_a_panel(api, line):
     panels = calls.http.get("/live").json()["panels"]
     assert (panels[0]["tone"], panels[0]["state"]) == ("alarm", f"Alarm: {FAULT.tag}")
     assert [len(panel["charts"]) for panel in panels] == [1, 2, 2, 1]
-    assert "lacks" in panels[2]["refusal"] and len(panels[3]["table"]["rows"]) == 8
+    assert "lacks" in panels[2]["refusal"] and panels[3]["table"].count("<tr class") == 8
 
 
 def test_rows_over_the_limit_are_never_called_normal_while_an_event_is_pending(api, line):

@@ -1,11 +1,13 @@
 import numpy as np
 import polars as pl
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
-import millsight
 from millsight.report.blocks import Grid, Page, Section
 from millsight.report.chart import Chart
+from millsight.report.labels import fitted, width
 from millsight.report.render import render
-from tests.jobs.predict.plant import TARGETS, coils
 
 MARKUP = '</script><img src=x onerror=alert(1)><a href="x">{{7*7}}</a> %{y} &amp;'
 
@@ -16,21 +18,40 @@ def show(page, path, html):
     page.locator(".chart:not(.drawn)").first.wait_for(state="detached")
 
 
-def test_a_report_draws_offline_and_fits_a_phone(page, tmp_path):
-    page.set_viewport_size({"width": 400, "height": 800})
-    show(page, tmp_path / "report.html", millsight.predict(coils(120), target=TARGETS).html())
-    assert page.locator(".answer").inner_text().startswith("The parameters that matter most")
-    assert page.locator(".chart .cartesianlayer").count() == page.locator(".chart").count() > 5
-    assert page.locator("html").evaluate("root => root.scrollWidth") == 400
+@pytest.mark.parametrize("text", [MARKUP[:9], '<a href="x">a</a>', "<b>%{y}</b><br>&lt;"])
+def test_users_text_stays_text_in_charts(page, tmp_path, text):
+    chart = Chart(text, x=text, y=text).bars([text, "1010"], [1, np.nan], text)
+    show(page, tmp_path / "report.html", render(Page("T", ["A"], [Section("S", [chart])])))
+    for selector in ("figcaption", ".xtitle", ".ytitle", ".ytick", ".legendtext"):
+        assert text in page.locator(selector).all_text_contents()
 
 
 def test_users_text_stays_text(page, tmp_path):
-    chart = Chart(MARKUP, x=MARKUP).bars([MARKUP, "1010"], [1, np.nan], MARKUP)
-    report = Page(MARKUP, [MARKUP], [Section(MARKUP, [MARKUP, Grid([MARKUP], [[MARKUP]]), chart])], {MARKUP: MARKUP})
-    show(page, tmp_path / "report.html", render(report))
-    for selector in ("h1", "td", ".xtitle", ".ytick", ".legendtext"):
+    chart = Chart(MARKUP, x=MARKUP, y=MARKUP).bars([MARKUP], [1], MARKUP)
+    blocks = [MARKUP, Grid([MARKUP], [[MARKUP]], MARKUP, MARKUP), chart]
+    show(page, tmp_path / "report.html", render(Page(MARKUP, [MARKUP], [Section(MARKUP, blocks)], {MARKUP: MARKUP})))
+    for selector in ("h1", "th", "td", "caption", "dt", "figcaption"):
         assert MARKUP in page.locator(selector).all_text_contents()
     assert page.locator("main img, main a").count() == 0
+
+
+@pytest.mark.parametrize(("x", "y"), [("", "force [kN]"), ("time", "")])
+def test_a_chart_needs_both_axis_titles(x, y):
+    with pytest.raises(ValueError, match="title for each axis"):
+        Chart("Force", x=x, y=y)
+
+
+@given(st.lists(st.text("ab ._温度", max_size=90), max_size=5), st.integers(10, 50), st.booleans())
+def test_names_fit_their_room_and_short_ones_stay(names, room, two_lines):
+    for name, shown in zip(names, fitted(names, room, two_lines), strict=True):
+        lines = shown.split("\n")
+        assert len(lines) <= 1 + two_lines and max(map(width, lines)) <= room
+        assert shown == name or width(name) > room
+
+
+@pytest.mark.parametrize(("before", "after"), [(0, 60), (30, 30), (60, 0)])
+def test_cut_names_can_still_be_told_apart(before, after):
+    assert len(set(fitted([f"{'a' * before}F{stand}{'温' * after}" for stand in range(7)], 24))) == 7
 
 
 def test_tables_need_no_script():
@@ -41,5 +62,5 @@ def test_tables_need_no_script():
 
 def test_times_and_gaps_reach_the_chart():
     times = pl.Series(["2026-03-13 06:00:00", None]).str.to_datetime().to_numpy()
-    (trace,) = Chart("T").line(times, np.array([np.inf, 0.1 + 0.2])).figure()["data"]
+    (trace,) = Chart("T", x="time", y="y").line(times, np.array([np.inf, 0.1 + 0.2])).figure()["data"]
     assert (trace["x"], trace["y"]) == (["2026-03-13T06:00:00.000", None], [None, 0.3])

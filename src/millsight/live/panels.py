@@ -10,7 +10,9 @@ from millsight.errors import counted
 from millsight.live.charts import Results, charts_of
 from millsight.live.status import status_of
 from millsight.live.stream import Stream
+from millsight.report.blocks import Grid
 from millsight.report.figures import number, percent
+from millsight.report.render import render_template
 
 _ROWS, _CASES, _EVENTS = 500, 8, 8
 _REFUSAL_SHOWN = 600  # seconds
@@ -24,6 +26,7 @@ def panel_of(stream: Stream) -> dict[str, Any]:
     results = [msgspec.json.decode(row.result) for row in kept]
     tone, state = _state(status, results, events)
     refused_at, refusal = stream.last_refusal or (0, "")
+    table = _event_table(events) if status["job"] == "monitor" else _case_table(results)
     return {
         "name": stream.name,
         "about": f"{_JOBS[status['job']]} of {counted(len(status['inputs']), 'input')}",
@@ -32,7 +35,7 @@ def panel_of(stream: Stream) -> dict[str, Any]:
         "refusal": f"Refused {_ago(refused_at)} ago. {refusal}" if time.time() - refused_at < _REFUSAL_SHOWN else "",
         "figures": list(_figures(status, results).items()),
         "charts": [{"title": chart.title, **chart.figure()} for chart in charts_of(status, kept, results)],
-        "table": _event_table(events) if status["job"] == "monitor" else _case_table(results),
+        "table": render_template("grid.html", block=table) if table.rows else "",
     }
 
 
@@ -57,49 +60,46 @@ def _state(status: dict[str, Any], results: Results, events: Results) -> tuple[s
 
 
 def _figures(status: dict[str, Any], results: Results) -> dict[str, str]:
-    figures = {"rows": f"{status['rows']:,}"}
-    if status["targets"]:
-        figures["measurements"] = f"{status['measurements']:,}"
+    figures = {}
     if status["job"] == "monitor":
-        figures["alarm events"] = f"{status['events']:,}"
+        figures["Events"] = f"{status['events']:,}"
         if results:
             alarms = sum(result["alarm"] for result in results) / len(results)
-            figures[f"of the last {counted(len(results), 'row')} over the limit"] = f"{alarms:.0%}"
+            figures[f"In alarm, of the last {counted(len(results), 'row')}"] = percent(alarms, 0)
     if len(status["targets"]) == 1 and results and (now := results[-1][f"{status['targets'][0]}_pred"]) is not None:
-        figures[f"{status['targets'][0]}, predicted"] = f"{now:.5g}"
+        figures[f"Predicted {status['targets'][0]}"] = number(now, 5, zeros=True)
     for target, errors in status["errors"].items():
         if errors["count"]:
-            label = f"recent RMSE of {target}; {errors['recent_coverage']:.0%} inside the interval"
+            label = f"Recent RMSE of {target}; {errors['recent_coverage']:.0%} inside the interval"
             figures[label] = number(errors["recent_rmse"])
+    figures["Rows"] = f"{status['rows']:,}"
+    if status["targets"]:
+        figures["Measurements"] = f"{status['measurements']:,}"
     return figures
 
 
-def _event_table(events: Results) -> dict[str, Any]:
+def _event_table(events: Results) -> Grid:
     rows = [
         [
-            str(event["event"]),
+            event["event"],
+            ", ".join(event["tags"]),
             _when(event["first_time"], event["first_id"]),
             "still open" if event["open"] else _when(event["last_time"], event["last_id"]),
-            f"{event['rows']:,}",
-            number(event["peak_ratio"]),
-            ", ".join(event["tags"]),
+            event["rows"],
+            event["peak_ratio"],
         ]
         for event in events
     ]
-    return {
-        "title": "Recent alarms",
-        "header": ["Event", "Began", "Ended", "Rows", "Peak ÷ limit", "Tags"],
-        "rows": rows,
-    }
+    return Grid(["Event", "Tags", "Start", "End", "Rows", "Peak ÷ limit"], rows, "Recent events")
 
 
-def _case_table(results: Results) -> dict[str, Any]:
+def _case_table(results: Results) -> Grid:
     rows = [
         [str(case["id"]), *(("unknown", "–") if case["unknown"] else (case["diagnosis"], percent(case["confidence"])))]
         for case in results[-_CASES:][::-1]
         if "diagnosis" in case
     ]
-    return {"title": "Recent cases", "header": ["Case", "Diagnosis", "Confidence"], "rows": rows}
+    return Grid(["Case", "Diagnosis", "Confidence"], rows, "Recent cases")
 
 
 def _when(moment: str | float | None, row: str | int) -> str:

@@ -13,13 +13,19 @@ class Link:
     text: str
     path: str
 
+    def __str__(self) -> str:
+        return self.text
+
 
 @dataclass
 class Grid:
-    """A table. Floats are rounded for reading, and rows past `shown` are folded away."""
+    """A table. Floats are rounded for reading, and rows past `shown` are folded away. As for a chart,
+    `title` stands above it and `caption` below.
+    """
 
     header: Sequence[str]
     rows: Sequence[Sequence[object]]
+    title: str = ""
     caption: str = ""
     shown: int = 15
     strong: Sequence[int] = ()  # rows to emphasise

@@ -6,42 +6,63 @@ from typing import Any, Literal, Self
 
 import numpy as np
 
+from millsight.report.labels import fitted, width
+
 BLUE, ORANGE, GREEN, PURPLE, SKY, GOLD = "#1f6fb2", "#e07b00", "#1b8a6b", "#8a5fb0", "#56b4e9", "#b8a100"
 RED, GREY, INK = "#c8372d", "#8f99a3", "#1d2733"
 PALETTE = (BLUE, ORANGE, GREEN, PURPLE, SKY, GOLD, RED, GREY)
 
 Values = Sequence[Any] | np.ndarray
-Dash = Literal["solid", "dash", "dot"]
+
+_DASHES = {"solid": "solid", "dash": "6px,4px", "dot": "2px,3px"}  # in pixels, or a legend's thick line shows no gaps
+_LETTER = 7  # pixels
+_NAME, _TITLE = 28, 42  # letters to a line, on a phone
+_TALLEST = 900  # pixels, to fit a printed page
 
 
 class Chart:
-    """One chart, built by chained calls.
+    """One chart, built by chained calls. Both axes must have a title, with the unit in brackets.
 
     Values are numbers (NaN breaks a line), `datetime64` or text. Each drawing method passes further keywords on to
-    Plotly's trace, and `layout` is Plotly's layout. All text stays text: Plotly's markup is escaped.
+    Plotly's trace, and `layout` is Plotly's layout. All text stays text: Plotly's markup is escaped. Long names are
+    cut to fit. A `wide` chart scrolls sideways on a phone.
 
     >>> chart = Chart("Force", x="time [s]", y="force [kN]").line([0, 1], [5.0, 6.0], "<b>F1")
     >>> chart.figure()["data"][0]["name"]
     '&lt;b&gt;F1'
     """
 
-    def __init__(self, title: str, *, x: str = "", y: str = "", caption: str = "", height: int = 320) -> None:
-        self.title, self.caption, self.height = title, caption, height
+    def __init__(self, title: str, *, x: str, y: str, caption: str = "", height: int = 320, wide: bool = False) -> None:
+        if not (x and y):
+            raise ValueError(f"The chart {title!r} needs a title for each axis.")
+        self.title, self.caption, self.height, self.wide = title, caption, height, wide
+        self.titles = {"xaxis": x, "yaxis": y}
         self.traces: list[dict[str, Any]] = []
-        self.layout: dict[str, Any] = {
-            "xaxis": {"title": {"text": x}},
-            "yaxis": {"title": {"text": y}},
-            "shapes": [],
-            "annotations": [],
-        }
+        self.layout: dict[str, Any] = {"xaxis": {}, "yaxis": {}, "shapes": []}
+        self._under = 0  # pixels for slanted names under the x axis
 
     def add(self, x: Values, y: Values, name: str = "", **trace: Any) -> Self:
         """Any Plotly trace. Only a named one appears in the legend."""
         for axis, values in (("xaxis", x), ("yaxis", y)):
-            if len(values) and isinstance(values[0], str):
-                self.layout[axis].setdefault("type", "category")  # or Plotly takes the grade "1010" for a number
+            if len(values) and isinstance(values[0], np.datetime64):
+                self.layout[axis]["type"] = "date"
+            elif len(values) and isinstance(values[0], str) and "type" not in self.layout[axis]:
+                self._name_ticks(axis, list(dict.fromkeys(map(str, values))))
         self.traces.append({"x": x, "y": y, "name": name, "showlegend": bool(name), **trace})
         return self
+
+    def _name_ticks(self, axis: str, names: list[str]) -> None:
+        """Names on the y axis get a row each, the first on top. The chart grows to hold them."""
+        shown = fitted(names, _NAME, two_lines=axis == "yaxis" and len(names) <= 22)
+        # Without the type, Plotly takes the grade "1010" for a number.
+        self.layout[axis] |= {"type": "category", "labelalias": dict(zip(names, shown))}
+        if axis == "xaxis":
+            self._under = _LETTER * max(max(map(width, shown)) - 5, 0) * 3 // 4
+            self.height += self._under
+        else:
+            pitch = 34 if any("\n" in name for name in shown) else 22
+            self.height = min(max(120 + pitch * len(names), 200) + self._under, _TALLEST)
+            self.layout[axis] |= {"autorange": "reversed", "dtick": 1 + len(names) // 50}
 
     def line(
         self,
@@ -49,11 +70,11 @@ class Chart:
         y: Values,
         name: str = "",
         colour: str | None = None,
-        dash: Dash = "solid",
+        dash: Literal["solid", "dash", "dot"] = "solid",
         width: float = 1.6,
         **trace: Any,
     ) -> Self:
-        style = {"color": colour, "dash": dash, "width": width}
+        style = {"color": colour, "dash": _DASHES[dash], "width": width}
         return self.add(x, y, name, **{"type": "scatter", "mode": "lines", "line": style, **trace})
 
     def points(
@@ -75,24 +96,27 @@ class Chart:
         colour: str | Sequence[str] | None = None,
         upright: bool = False,
     ) -> Self:
-        """Bars lie flat, the first on top, so that long names can be read."""
-        if upright:
-            return self.add(labels, values, name, type="bar", marker={"color": colour})
-        self.layout["yaxis"] |= {"autorange": "reversed", "dtick": 1}
-        self.height = max(200, 100 + len(labels) * (14 + 7 * (len(self.traces) + 1)))
-        return self.add(values, labels, name, type="bar", orientation="h", marker={"color": colour})
+        """Bars lie flat, so that long names can be read."""
+        x, y, way = (labels, values, "v") if upright else (values, labels, "h")
+        return self.add(x, y, name, type="bar", orientation=way, marker={"color": colour}, hovertext=labels)
 
-    def heatmap(self, x: Values, y: Values, z: Values, scale: str = "", **trace: Any) -> Self:
-        """`z` has a row for each `y`, the first on top; `scale` titles the colour bar."""
-        self.layout["yaxis"] |= {"autorange": "reversed"}
-        colours = {"colorscale": [[0, "#f4f8fb"], [1, BLUE]], "colorbar": {"title": {"text": scale}, "thickness": 12}}
+    def heatmap(self, x: Values, y: Sequence[str], z: Values, scale: str, **trace: Any) -> Self:
+        """`z` has a row for each `y`; `scale` titles the colour bar."""
+        self.wide = len(x) > 3
+        bar = {"title": {"text": scale, "side": "right", "font": {"size": 12}}, "thickness": 12, "outlinewidth": 0}
+        colours = {"colorscale": [[0, "#f4f8fb"], [1, BLUE]], "colorbar": bar}
         return self.add(x, y, **{"type": "heatmap", "z": z, **colours, **trace})
+
+    def logarithmic(self, axis: Literal["x", "y"]) -> Self:
+        self.layout[f"{axis}axis"] |= {"type": "log", "nticks": 4}  # with more, the labels from 5 to 10 collide
+        self.titles[f"{axis}axis"] += ", log scale"
+        return self
 
     def rule(self, *, x: Any = None, y: Any = None, label: str = "", colour: str = RED) -> Self:
         """A dashed line across the chart, at `x` or at `y`."""
         axis, other, at = ("x", "y", x) if y is None else ("y", "x", y)
         ends = {f"{axis}0": at, f"{axis}1": at, f"{other}0": 0, f"{other}1": 1, f"{other}ref": "paper"}
-        style = {"color": colour, "width": 1.2, "dash": "dash"}
+        style = {"color": colour, "width": 1.2, "dash": _DASHES["dash"]}
         self.layout["shapes"].append({"type": "line", "line": style, "name": label, "showlegend": bool(label), **ends})
         return self
 
@@ -104,7 +128,16 @@ class Chart:
         return self
 
     def figure(self) -> dict[str, Any]:
-        return {"data": _plain(self.traces), "layout": _plain({**self.layout, "height": self.height})}
+        layout = {**self.layout, "height": self.height}
+        beside_names = self.layout["yaxis"].get("type") == "category" and not self.wide
+        for axis, room in (
+            ("xaxis", _TITLE // (1 + beside_names)),
+            ("yaxis", (self.height - self._under - 60) // _LETTER),
+        ):
+            layout[axis] = layout[axis] | {"title": {"text": fitted([self.titles[axis]], room, two_lines=True)[0]}}
+        names = fitted([trace["name"] for trace in self.traces], _TITLE - 6)
+        traces = [trace | {"name": name} for trace, name in zip(self.traces, names)]
+        return {"data": _plain(traces), "layout": _plain(layout)}
 
 
 def _plain(value: Any) -> Any:
@@ -114,11 +147,11 @@ def _plain(value: Any) -> Any:
             return np.where(np.isnat(value), np.array(None), np.datetime_as_string(np.asarray(value), "ms")).tolist()
         return _plain(value.tolist())
     if isinstance(value, dict):
-        return {key: _plain(item) for key, item in value.items() if item is not None}
+        return {_plain(key): _plain(item) for key, item in value.items() if item is not None}
     if isinstance(value, list | tuple | range):
         return [_plain(item) for item in value]
     if isinstance(value, float):
         return None if not np.isfinite(value) else float(f"{value:.7g}") if abs(value) < 1e6 else value
     if isinstance(value, str):
-        return html.escape(value, quote=False)
+        return html.escape(value, quote=False).replace("\n", "<br>")
     return value.isoformat() if hasattr(value, "isoformat") else value

@@ -3,17 +3,21 @@
 import math
 
 
-def number(value: float | None, digits: int = 3, unit: str | None = None, signed: bool = False) -> str:
-    """Round to significant digits, but never inside the whole part. A gap is a dash.
+def number(
+    value: float | None, digits: int = 3, unit: str | None = None, signed: bool = False, zeros: bool = False
+) -> str:
+    """Round to significant digits, but never inside the whole part. A gap is a dash. Tables keep trailing `zeros`.
 
     >>> number(18250.5), number(0.012345), number(4.2, unit="MPa", signed=True), number(float("nan"))
     ('18,250', '0.0123', '+4.2 MPa', '–')
+    >>> number(4.0, zeros=True), number(99.97, zeros=True), number(0.0, zeros=True)
+    ('4.00', '100', '0')
     """
     if value is None or not math.isfinite(value):
         return "–"
-    sign = "+" if signed else ""
+    sign, keep = "+" if signed else "", "#" if zeros and value else ""
     whole = 10 ** (digits - 1) <= abs(value) < 1e12
-    text = f"{value:{sign},.0f}" if whole else f"{value + 0.0:{sign}.{digits}g}"
+    text = f"{value:{sign},.0f}" if whole else f"{value + 0.0:{sign}{keep}.{digits}g}".removesuffix(".")
     return f"{text} {unit}" if unit else text
 
 

@@ -14,9 +14,11 @@ from markupsafe import Markup
 from millsight.report.blocks import Grid, Page, Panels
 from millsight.report.chart import PALETTE, Chart
 from millsight.report.figures import number
+from millsight.report.labels import width
 from millsight.version import __version__
 
-_LOOKS_NUMERIC = re.compile(r"[<>±+−-]?\s?[\d.,]+(e[+-]\d+)?\s?\S{0,6}|–|")
+_LOOKS_NUMERIC = re.compile(r"[<>±+−-]?\s?[\d.,]+(e[+-]\d+)?(\s?\S{0,6}| of \d+)|–|")
+_SHORT = 26  # letters
 
 
 def render(page: Page) -> str:
@@ -25,7 +27,7 @@ def render(page: Page) -> str:
 
 
 def render_template(name: str, **values: Any) -> str:
-    """Fill a template that extends ``frame.html``, the look that all pages share."""
+    """Fill a template. Those of whole pages extend ``frame.html``, the look that they share."""
     return _environment().get_template(name).render(**values)
 
 
@@ -39,7 +41,12 @@ def _environment() -> Environment:
         lstrip_blocks=True,
     )
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
-    environment.filters |= {"cell": _cell, "kind": lambda block: type(block).__name__, "numeric": _numeric_columns}
+    environment.filters |= {
+        "cell": _cell,
+        "kind": lambda block: type(block).__name__,
+        "numeric": _numeric_columns,
+        "style": _style,
+    }
     environment.globals |= {"asset": _asset, "plotly": _plotly, "version": __version__, "palette": PALETTE}
     return environment
 
@@ -60,7 +67,13 @@ def _cell(value: object) -> str:
         return "yes" if value else "no"
     if isinstance(value, Integral):
         return f"{value:,}"
-    return number(float(value)) if isinstance(value, Real) else "–" if value is None else str(value)
+    return number(float(value), zeros=True) if isinstance(value, Real) else "–" if value is None else str(value)
+
+
+def _style(text: str, numeric: bool) -> Markup:
+    """Only long text may break anywhere, so that it cannot push the other columns off the page."""
+    classes = " ".join(["number"] * numeric + ["long"] * (width(text) > _SHORT))
+    return Markup(f' class="{classes}"' if classes else "")
 
 
 def _numeric_columns(grid: Grid) -> list[bool]:

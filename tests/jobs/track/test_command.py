@@ -98,5 +98,5 @@ def test_the_report_draws(plant, track, page, tmp_path):
     track(plant().rename({"y": "<b>y"}), target="<b>y").save(tmp_path)
     page.goto((tmp_path / "report.html").as_uri())
     page.locator(".chart:not(.drawn)").first.wait_for(state="detached")
-    assert page.locator(".chart").count() == 4
+    assert page.locator(".chart").count() == 5
     assert "Tracking <b>y" in page.inner_text("h1")

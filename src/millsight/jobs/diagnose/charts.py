@@ -12,21 +12,18 @@ from millsight.methods.som.map import LabelledMap
 from millsight.report.chart import BLUE, GREY, INK, ORANGE, PALETTE, Chart
 
 _SYMBOLS = ("circle", "square", "diamond", "triangle-up", "hexagon")
-_SHARE = {"tickformat": ".0%"}
 _MOST_SIGNS = 25
 
 
 def entropy_curve(curve: pl.DataFrame, kept: int) -> Chart:
     caption = "Symptoms go in the order that changes the table's entropy least. The faults play no part in it."
-    chart = Chart("Change in entropy", x="symptoms kept", y="change from the whole table", caption=caption)
-    chart.layout["yaxis"] |= _SHARE
+    chart = Chart("Change in entropy", x="symptoms kept", y="change from the whole table [%]", caption=caption)
     return _against_size(chart, curve, {"entropy_change": ("", ORANGE)}, kept)
 
 
 def accuracy_curve(curve: pl.DataFrame, kept: int) -> Chart:
     caption = "Of a small, quick forest on unseen cases, so often a little below that of the final classifier."
-    chart = Chart("Accuracy", x="symptoms kept", y="accuracy", caption=caption)
-    chart.layout["yaxis"] |= _SHARE
+    chart = Chart("Accuracy", x="symptoms kept", y="accuracy [%]", caption=caption)
     lines = {
         f"accuracy_{name}_order": (f"{name} order", colour) for name, colour in ((SUPERVISED, BLUE), (ENTROPY, ORANGE))
     }
@@ -36,27 +33,27 @@ def accuracy_curve(curve: pl.DataFrame, kept: int) -> Chart:
 def _against_size(chart: Chart, curve: pl.DataFrame, lines: dict[str, tuple[str, str]], kept: int) -> Chart:
     for column, (name, colour) in lines.items():
         sizes, values = curve.select("symptoms", column).drop_nulls()
-        chart.line(sizes.to_numpy(), values.to_numpy(), name, colour, mode="lines+markers", marker={"size": 4})
+        chart.line(sizes.to_numpy(), 100 * values.to_numpy(), name, colour, mode="lines+markers", marker={"size": 4})
     if len(curve) > 50:
-        chart.layout["xaxis"]["type"] = "log"
+        chart.logarithmic("x")
     return chart.rule(x=kept, label="kept", colour=INK)
 
 
 def confusion_matrix(counts: Ints, faults: list[dict[str, Any]]) -> Chart:
     names = [fault["fault"] for fault in faults]
-    rows = [f"{fault['fault']} ({fault['recall']:.0%})" if fault["tested"] else fault["fault"] for fault in faults]
-    caption = "Unseen cases. A row is a confirmed fault, with its recall; the shade is the share of the row."
-    height = min(220 + 28 * len(names), 1000)
-    chart = Chart("Confusion matrix", x="diagnosis", y="confirmed fault", caption=caption, height=height)
+    caption = "Counts of unseen cases. Those off the diagonal are mistakes."
+    chart = Chart("Confusion matrix", x="diagnosis", y="confirmed fault", caption=caption)
     text = np.where(counts > 0, counts.astype(str), "")
     return chart.heatmap(
         names,
-        rows,
-        counts / np.maximum(counts.sum(axis=1, keepdims=True), 1),
+        names,
+        100 * counts / np.maximum(counts.sum(axis=1, keepdims=True), 1),
+        "share of the row [%]",
         text=text,
         texttemplate="%{text}" if len(names) <= 30 else None,
         hoverinfo="x+y+text",
-        showscale=False,
+        zmin=0,
+        zmax=100,
         xgap=1,
         ygap=1,
     )
@@ -64,13 +61,11 @@ def confusion_matrix(counts: Ints, faults: list[dict[str, Any]]) -> Chart:
 
 def reliability(bands: list[dict[str, Any]]) -> Chart:
     caption = "Unseen cases, in bands of confidence. On the dotted line, the confidence means what it says."
-    chart = Chart("Confidence", x="stated confidence", y="share right", caption=caption)
-    chart.layout["xaxis"] |= _SHARE
-    chart.layout["yaxis"] |= _SHARE
+    chart = Chart("Confidence", x="stated confidence [%]", y="share right [%]", caption=caption)
     stated, right, cases = (np.array([band[key] for band in bands]) for key in ("confidence", "accuracy", "cases"))
     marker = {"color": BLUE, "size": 6 + 18 * np.sqrt(cases / cases.sum())}
-    chart.line([0, 1], [0, 1], colour=GREY, dash="dot", hoverinfo="skip")
-    return chart.points(stated, right, text=[f"{count:,} cases" for count in cases], marker=marker)
+    chart.line([0, 100], [0, 100], colour=GREY, dash="dot", hoverinfo="skip")
+    return chart.points(100 * stated, 100 * right, text=[f"{count:,} cases" for count in cases], marker=marker)
 
 
 def labelled_map(som: LabelledMap, faults: list[str]) -> Chart:
@@ -78,7 +73,9 @@ def labelled_map(som: LabelledMap, faults: list[str]) -> Chart:
         "Similar cases lie together. Each unit is marked with its commonest fault: larger for more cases, paler where "
         "faults mix. Faults that share a border are the ones most easily confused."
     )
-    chart = Chart("Self-organising map of the kept symptoms", caption=caption, height=480)
+    chart = Chart(
+        "Self-organising map of the kept symptoms", x="map column", y="map row", caption=caption, height=480, wide=True
+    )
     cases, winner = som.hits.sum(axis=2), som.hits.argmax(axis=2)
     for code, name in enumerate(faults):
         down, across = np.nonzero((winner == code) & (cases > 0))
@@ -110,11 +107,12 @@ def signatures(signs: list[list[Sign]], faults: list[str]) -> Chart:
         "At ±1 the symptom alone tells the fault from all the rest."
     )
     shown = [own[:_MOST_SIGNS] for own in signs]
-    chart = Chart("How each fault shows", caption=caption, height=min(220 + 24 * len(faults), 1000))
+    chart = Chart("How each fault shows", x="symptom", y="fault", caption=caption)
     return chart.heatmap(
         [sign.symptom for sign in shown[0]],
         faults,
         np.array([[sign.strength for sign in own] for own in shown]),
+        "strength of the sign",
         text=[[f"{sign.in_fault}; others {sign.in_others}" for sign in own] for own in shown],
         hoverinfo="x+y+text",
         colorscale=[[0, BLUE], [0.4, "#f4f6f8"], [0.6, "#f4f6f8"], [1, ORANGE]],

@@ -62,14 +62,12 @@ def _accuracy(summary: Summary) -> list[Block]:
     saved = "The classifier in bold is saved."
     if "blend" in names:
         saved += " The blend is the mean of the BP network and both kinds of trees."
+    if validation["folds"] and entries[names.index(summary["classifier"])][key] != validation["accuracy"]:
+        saved += " The accuracy at the top differs, as there each fold chose its own classifier."
     rows = [[entry["classifier"], percent(entry[key])] for entry in entries]
-    classifiers = Grid(["Classifier", title], rows, strong=[names.index(summary["classifier"])])
+    classifiers = Grid(["Classifier", title], rows, "Classifiers", saved, strong=[names.index(summary["classifier"])])
     if not validation["folds"]:
-        return [
-            "Accuracy cannot be validated. Naming the training cases shows only that they differ.",
-            saved,
-            classifiers,
-        ]
+        return ["Accuracy cannot be validated. Naming the training cases shows only that they differ.", classifiers]
     how = (
         f"{validation['cases']:,} cases were tested in {counted(validation['folds'], 'fold')}, made of "
         f"{validation['split']}. Each fold chose its symptoms, classifier and calibration without its test cases. "
@@ -83,9 +81,7 @@ def _accuracy(summary: Summary) -> list[Block]:
     return [
         how,
         charts.confusion_matrix(summary["confusion"], summary["faults"]),
-        meaning,
-        Grid(["Fault", "Cases", "Recall", "Precision", "Most often taken for"], faults, shown=20),
-        saved,
+        Grid(["Fault", "Cases", "Recall", "Precision", "Most often taken for"], faults, caption=meaning, shown=20),
         classifiers,
         charts.reliability(summary["calibration"]),
     ]
@@ -98,7 +94,7 @@ def _portraits(summary: Summary, signs: list[list[Sign]], som: LabelledMap) -> l
         first, *rest = cells or [["no clear sign", "", ""]]
         rows += [[fault["fault"], *first], *(["", *row] for row in rest)]
     header = ["Fault", "Typical symptom", "In this fault", "In the others"]
-    typical = Grid(header, rows, "Typical symptoms (numbers are medians)", shown=24)
+    typical = Grid(header, rows, "Typical symptoms", "Numbers are medians.", shown=24)
     names = [fault["fault"] for fault in summary["faults"]]
     return [charts.signatures(signs, names), typical, charts.labelled_map(som, names)]
 
@@ -136,7 +132,7 @@ def _doubtful_labels(tested: pl.DataFrame | None) -> list[Block]:
     header = ["Row", *(["ID"] if "id" in missed.columns else []), "Labelled", "Looks like", "Confidence"]
     rows = [[str(row), *cells, percent(confidence, 0)] for row, *cells, confidence in missed.iter_rows()]
     text = "These cases look very much like another fault. Check their labels."
-    return [text, Grid(header, rows, shown=10)] if rows else []
+    return [Grid(header, rows, "Doubtful labels", text, shown=10)] if rows else []
 
 
 def _first_rows(rows: list[int], most: int = 8) -> str:

@@ -27,9 +27,9 @@ def build_page(outcome: Outcome) -> Page:
         matching_section(outcome),
     ]
     figures = {
-        "Coils": f"{len(outcome.design.rows):,}",
+        "Suspects beyond chance": f"{sum(finding.p_value < LEVEL for finding in outcome.findings):,}",
         "Candidates": f"{len(outcome.findings):,}",
-        "Beyond chance": f"{sum(finding.p_value < LEVEL for finding in outcome.findings):,}",
+        "Coils": f"{len(outcome.design.rows):,}",
     }
     title = f"What goes with {outcome.design.target.name}"
     return Page(title, wording.answer(outcome), list(filter(None, sections)), figures, wording.warnings(outcome))
@@ -41,26 +41,26 @@ def _ranking(outcome: Outcome) -> Section | None:
     design, rows = outcome.design, []
     for one in outcome.suspects:
         where = [one.tag.station, wording.zone_text(outcome, one)] if outcome.survey else []
-        effect = f"{one.effect.shape}, {wording.effect_size(one, design.target)}" if one.significant else None
+        effect = f"{one.effect.shape}: {wording.effect_size(one, design.target)}" if one.significant else None
         numbers = [
-            f"{one.relevance:.3f}",
-            f"{one.redundancy:.3f}",
             f"{one.finding.p_value:.3f}",
             percent(one.stability, 0),
+            f"{one.relevance:.3f}",
+            f"{one.redundancy:.3f}",
         ]
         rows.append([one.tag.name, *where, effect, *numbers, ", ".join(map(outcome.label, one.twins[:3]))])
     located = ["Station", "From the head"] if outcome.survey else []
-    header = ["Tag", *located, "Effect", "Relevance", "Redundancy", "p", "Stability", "Twins"]
+    header = ["Tag", *located, "Effect", "p", "Stability", "Relevance", "Redundancy", "Twins"]
     draws = f"{outcome.draws - 1} {'shifts' if design.serial else 'shuffles'} of whole {design.unit_of_shuffle}"
     legend = (
-        "Relevance is the information about the target, and redundancy that shared with the rows above, in bits. "
         f"p is the chance that any candidate looks this good by luck, from {draws}; bold rows are below {LEVEL}. "
-        "Stability is how often a random half of the coils picks the tag. A suspect may be a cause, a consequence, or "
-        "a companion of either."
+        "Stability is how often a random half of the coils picks the tag. "
+        "Relevance is the information about the target, and redundancy that shared with the rows above, in bits."
     )
+    caution = "A suspect may be a cause, a consequence, or a companion of either."
     strong = [index for index, one in enumerate(outcome.suspects) if one.significant]
-    grid = Grid(header, rows, shown=min(max(len(strong) + 3, 6), 15), strong=strong)
-    return Section("Suspects" if strong else "The closest candidates, all within chance", [grid, legend])
+    grid = Grid(header, rows, caption=legend, shown=min(max(len(strong) + 3, 6), 15), strong=strong)
+    return Section("Suspects" if strong else "The closest candidates, all within chance", [caution, grid])
 
 
 def _details(outcome: Outcome) -> Section | None:
@@ -84,7 +84,9 @@ def _effect_chart(outcome: Outcome, suspect: Suspect) -> Chart:
     chart = Chart("The target against the suspect", x=x, y=y, caption=caption)
     if tag.levels:
         return chart.bars(effect.at.tolist(), effect.means, colour=BLUE, upright=True)
-    if not target.classes:
+    if target.classes:
+        chart.layout["yaxis"]["rangemode"] = "tozero"
+    else:
         chart.points(effect.points[0], effect.points[1], "samples" if target.station else "coils", GREY)
     return chart.line(effect.at, effect.means, "mean of each fifth", INK, width=2.4, mode="lines+markers")
 
@@ -96,7 +98,12 @@ def _overlay(outcome: Outcome, suspect: Suspect, profile: Profile) -> Chart:
     cells = cells[CELLS:] if spread else cells[:CELLS]
     x = 100 * outcome.fractions((np.arange(len(cells)) + 0.5) * CELLS / len(cells))
     y = with_unit(tag.name, tag.unit) + ", fluctuation" * spread
-    chart = Chart("Along the strip", x=POSITION, y=y, caption="Median and middle half of each set of coils.")
+    chart = Chart(
+        "Along the strip",
+        x=POSITION,
+        y=y,
+        caption="Median and middle half of each set of coils. The suspect's zone is shaded.",
+    )
     for (name, chosen), colour in zip(_sides(outcome, suspect).items(), (ORANGE, BLUE)):
         low, middle, high = _quartiles(cells[:, np.flatnonzero(chosen)[:: len(chosen) // _MOST_OVERLAID + 1]])
         chart.band(x, low, high, colour=colour).line(
@@ -128,14 +135,13 @@ def _map(outcome: Outcome) -> Section | None:
     mapped = [one for one in by_relevance if one.finding.along is not None][:_MOST_MAPPED]
     if not mapped:
         shown = by_relevance[:_MOST_BARS]
-        chart = Chart("Relevance", x="bits", caption="Blue is beyond chance.")
+        chart = Chart("The most relevant tags", x="relevance [bits]", y="tag", caption="Blue is beyond chance.")
         colours = [BLUE if one.significant else GREY for one in shown]
         chart.bars([outcome.label(one.tag) for one in shown], [one.relevance for one in shown], colour=colours)
         return Section("Relevance", [chart]) if shown else None
     relevance = share_in_bits(np.array([one.finding.along for one in mapped]), outcome.design, outcome.paper)
     caption = "Darker is more relevant. Faint patches arise by chance; only the p-values above tell which are real."
-    chart = Chart("Relevance by tag and position", x=POSITION, caption=caption, height=130 + 20 * len(mapped))
+    chart = Chart("Relevance by tag and position", x=POSITION, y="tag", caption=caption)
     x, names = 100 * outcome.fractions(np.arange(CELLS) + 0.5), [outcome.label(one.tag) for one in mapped]
-    chart.heatmap(x, names, relevance.round(3), "bits", zmin=0, zmax=max(float(relevance.max()), 0.3))
-    chart.layout["yaxis"]["dtick"] = 1
+    chart.heatmap(x, names, relevance.round(3), "relevance [bits]", zmin=0, zmax=max(float(relevance.max()), 0.3))
     return Section("Where on the strip", [chart])

@@ -22,15 +22,17 @@ def alignment_section(outcome: Outcome) -> Section | None:
     keys = ["name", "coils", "position_from", "reversed", "guide", "aligned_to", "fit_before", "fit"]
     header = ["Station", "Coils", "Position from", "Tail first", "Guide", "Aligned to", "Fit before", "Fit after"]
     legend = "The fit is the median correlation of a coil's guide with the one it is aligned to."
-    blocks: list[Block] = [Grid(header, [[entry[key] for key in keys] for entry in outcome.audit.stations]), legend]
+    blocks: list[Block] = [
+        Grid(header, [[entry[key] for key in keys] for entry in outcome.audit.stations], caption=legend)
+    ]
     for station, entry in zip(survey.plan.stations, outcome.audit.stations):
         if entry["fit"] is not None:
             blocks += [Heading(station.name), Panels(_before_and_after(survey, station, entry["poorly_aligned"]))]
     odd = log.filter(pl.col("remarks") != "").sort("fit", nulls_last=True, maintain_order=True)
     if len(odd):
         rows = odd.select("coil", "station", "samples", "fit", "remarks").head(_MOST_ROWS).rows()
-        grid = Grid(["Coil", "Station", "Samples", "Fit", "Remarks"], rows, shown=8)
-        blocks += [Heading("Coils that aligned badly, or needed repair"), grid, "traces.csv lists every coil."]
+        title, caption = "Coils that aligned badly, or needed repair", "traces.csv lists every coil."
+        blocks.append(Grid(["Coil", "Station", "Samples", "Fit", "Remarks"], rows, title, caption, shown=8))
     return Section("Alignment", blocks)
 
 
@@ -42,7 +44,7 @@ def _before_and_after(survey: Survey, station: Station, poor: list[str]) -> list
     rows = np.r_[rest[:: len(rest) // _DRAWN + 1], worst]
     x, charts = 100 * GRID[::2], []
     for key in (Key(station.name, station.guide, "before"), Key(station.name, station.guide, "after")):
-        chart = Chart(f"{key.kind.capitalize()} DTW", x=POSITION, y=f"{station.guide}, standardised", height=280)
+        chart = Chart(f"{key.kind.capitalize()} DTW", x=POSITION, y=f"{station.guide}, standardised", height=300)
         for row, guide in zip(rows.tolist(), survey.profiles[key].load(rows).T.astype(float).round(2)):
             label = survey.labels[row]
             name, colour, opacity = (f"{label}, poor", RED, 1) if row in worst else ("", BLUE, 0.45)
@@ -54,5 +56,6 @@ def _before_and_after(survey: Survey, station: Station, poor: list[str]) -> list
 def matching_section(outcome: Outcome) -> Section | None:
     if outcome.audit is None or outcome.audit.unmatched.is_empty():
         return None
-    grid = Grid(["Coil", "Is in", "Is not in"], outcome.audit.unmatched.head(_MOST_ROWS).rows(), shown=8)
-    return Section("Coils that some files lack", [grid, "unmatched.csv lists them all."])
+    rows = outcome.audit.unmatched.head(_MOST_ROWS).rows()
+    grid = Grid(["Coil", "Is in", "Is not in"], rows, caption="unmatched.csv lists them all.", shown=8)
+    return Section("Coils that some files lack", [grid])

@@ -20,9 +20,8 @@ def page(findings: Findings) -> Page:
     if findings.faults:
         sections.append(_fault_section(findings))
     sections += [_limit_section(findings), _tag_section(findings)]
-    figures = {"Tags watched": f"{len(findings.model.tags):,}"}
-    if findings.checks:
-        figures["Events"] = f"{sum(len(check.log.events) for check in findings.checks):,}"
+    figures = {"Events": f"{sum(len(check.log.events) for check in findings.checks):,}"} if findings.checks else {}
+    figures["Tags watched"] = f"{len(findings.model.tags):,}"
     figures["False alarms, of normal rows"] = _rate(findings)
     figures["False alarm rows per shift"] = number(findings.false_alarm_rate * findings.settings.shift_rows, 2)
     if findings.settings.limits == "held-out":
@@ -62,13 +61,16 @@ def _verdict(check: Check) -> str:
     if not events:
         return f"{check.name}: no event, and {share}."
     event = max(events, key=weight)
-    start = time_text(event.start_seconds, check.dated) or f"row {event.start + 1:,}"
     like = f", like the known fault {event.similar!r}" if event.similar else ""
     which = "It" if len(events) == 1 else "The largest"
     return (
         f"{check.name}: {counted(len(events), 'event')}, and {share}. "
-        f"{which} began at {start}: {event.kind}, led by {event.tags[0].name!r}{like}."
+        f"{which} began at {_start(event, check)}: {event.kind}, led by {event.tags[0].name!r}{like}."
     )
+
+
+def _start(event: Event, check: Check) -> str:
+    return time_text(event.start_seconds, check.dated) or f"row {event.start + 1:,}"
 
 
 def _warnings(findings: Findings) -> list[str]:
@@ -132,17 +134,15 @@ def _check_section(findings: Findings, check: Check) -> Section:
 
 def _event_list(check: Check, with_faults: bool) -> Grid:
     def cells(event: Event) -> list[object]:
-        start = time_text(event.start_seconds, check.dated) or f"row {event.start + 1:,}"
         end = "still open" if event.ongoing else time_text(event.end_seconds, check.dated) or f"row {event.end + 1:,}"
         tags = ", ".join(tag.name for tag in event.tags[:3])
-        return [event.number, start, end, event.size, event.kind, tags, *[event.similar or "none"] * with_faults]
+        similar = [event.similar or "none"] * with_faults
+        return [event.number, tags, _start(event, check), end, event.size, event.kind, *similar]
 
     events = sorted(sorted(check.log.events, key=weight)[-_LISTED_EVENTS:], key=lambda event: event.number)
-    caption = "Events"
-    if len(events) < len(check.log.events):
-        caption = f"The {len(events)} largest events (events.csv has all)"
-    header = ["Event", "Start", "End", "Peak / limit", "Kind", "Tags", *["Similar fault"] * with_faults]
-    return Grid(header, list(map(cells, events)), caption)
+    caption = f"The {len(events)} largest; events.csv has all." if len(events) < len(check.log.events) else ""
+    header = ["Event", "Tags", "Start", "End", "Peak ÷ limit", "Kind", *["Similar fault"] * with_faults]
+    return Grid(header, list(map(cells, events)), "Events", caption)
 
 
 def _close_up(findings: Findings, close_up: CloseUp, dated: bool) -> list[Block]:
@@ -154,7 +154,6 @@ def _close_up(findings: Findings, close_up: CloseUp, dated: bool) -> list[Block]
         text = f"{top.name!r} moved from row to row in an unusual way."
     if event.first_tag != top.name:
         text += f" The first alarm pointed to {event.first_tag!r}."
-    text += " The green band holds 99% of a tag's normal values, and the dashed line is the start."
     trends = [charts.trend_chart(findings, close_up, tag.name, dated) for tag in event.tags[:3]]
     panels = Panels([charts.contribution_chart(close_up, tags), *trends])
     return [Heading(f"Event {event.number}: {event.kind}"), text, panels]
@@ -192,15 +191,22 @@ def _limit_section(findings: Findings) -> Section:
         "as many calm rows."
     )
     legend = "T² is how far the plant is from its usual state, and S² how unusually it is moving."
-    grid = Grid(["Statistic", "Features", "Typical", "Limit"], rows)
-    return Section("Limits and false alarms", [text, legend, grid, charts.held_out_chart(findings.training.held_out)])
+    grid = Grid(["Statistic", "Features", "Typical", "Limit"], rows, caption=legend)
+    return Section("Limits and false alarms", [text, grid, charts.held_out_chart(findings.training.held_out)])
 
 
 def _tag_section(findings: Findings) -> Section:
-    columns = [number(value, 4) for value in findings.band[0]], [number(value, 4) for value in findings.band[2]]
-    offsets = [number(offset, 2) if offset else "any" for offset in findings.model.chart.detectable_offsets()]
+    rows = [
+        [
+            tag,
+            number(low, 4, zeros=True),
+            number(high, 4, zeros=True),
+            number(offset, 2, zeros=True) if offset else "any",
+        ]
+        for tag, (low, _, high), offset in zip(
+            findings.model.tags, findings.band.T, findings.model.chart.detectable_offsets()
+        )
+    ]
     text = "The offset that a tag's sensor must have, with all else normal, to alarm at least half of the time."
-    grid = Grid(
-        ["Tag", "Normal from", "Normal to", "Detectable offset"], list(zip(findings.model.tags, *columns, offsets))
-    )
+    grid = Grid(["Tag", "Normal from", "Normal to", "Detectable offset"], rows)
     return Section("What the monitor can see", [text, grid])

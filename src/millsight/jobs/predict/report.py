@@ -23,7 +23,7 @@ def make_page(findings: Findings, summary: Summary) -> Page:
     figures = {
         f"{measure(validation)} on unseen rows": overall(validation),
         f"The same for the {validation['baseline']['name']}": overall(validation["baseline"]),
-        "Held by the 90% intervals": percent(validation["coverage"]),
+        "Inside the 90% interval": percent(validation["coverage"]),
         "Parameters in the model": f"{sum(feature['selected'] for feature in features)} of {len(features)}",
     }
     sections = [
@@ -32,7 +32,7 @@ def make_page(findings: Findings, summary: Summary) -> Page:
         _ranking(summary),
         _comparison(summary, measure(validation)),
     ]
-    title = f"What sets {', '.join(summary['targets'][:4])}"
+    title = f"What sets {', '.join(summary['targets'][:4])}{' and more' * (len(summary['targets']) > 4)}"
     return Page(title, answer(summary), sections, figures, findings.problem.warnings)
 
 
@@ -75,8 +75,8 @@ def _scatter(findings: Findings, j: int) -> Chart:
     k = int(np.argmax(np.ptp(effect.curve, axis=0) / np.nanstd(sample.y, axis=0)))
     rows = sample_rows(len(sample.y), _POINTS, 0)
     x, y = sample.values[rows, j], sample.y[rows, k]
-    axes = {"x": with_unit(column.name, column.unit), "y": with_unit(problem.targets[k], problem.unit(k))}
-    chart = Chart(column.name, x=axes["x"], y=axes["y"], height=260)
+    label = with_unit(problem.targets[k], problem.unit(k))
+    chart = Chart(column.name, x=with_unit(column.name, column.unit), y=label, height=260)
     if column.levels:
         levels, listed = np.array(column.levels), np.isin(x, effect.grid)
         chart.points(levels[x[listed].astype(int)], y[listed], colour=BLUE, size=4)
@@ -97,14 +97,23 @@ def _accuracy(findings: Findings, summary: Summary) -> Section:
     rows, charts, points = [], [], sample_rows(len(held_out.rows), 2 * _POINTS, 0)
     for k, (name, t) in enumerate(validation["targets"].items()):
         sizes = [
-            number(size, 3, t["unit"]) for size in (t["mae"], validation["baseline"]["mae"][name], t["half_width"])
+            number(size, 3, t["unit"], zeros=True)
+            for size in (t["mae"], validation["baseline"]["mae"][name], t["half_width"])
         ]
-        rows.append([name, *sizes[:2], percent(t["mre"], 2), number(t["r2"]), f"±{sizes[2]}", percent(t["coverage"])])
+        rows.append([name, *sizes[:2], percent(t["mre"], 2), t["r2"], f"±{sizes[2]}", percent(t["coverage"])])
         measured, predicted = held_out.tested.y[points, k], held_out.predicted[MODEL][points, k]
         ends = [np.fmin.reduce(measured), np.fmax.reduce(measured)]
         chart = Chart(name, x=with_unit("measured", t["unit"]), y=with_unit("predicted", t["unit"]))
         charts.append(chart.points(measured, predicted, colour=BLUE, size=4).line(ends, ends, "", INK, "dot", 1))
-    header = ["Target", "Mean absolute error", "Baseline's", "Relative error", "R²", "90% interval", "Held"]
+    header = [
+        "Target",
+        "Mean absolute error",
+        f"Error of the {validation['baseline']['name']}",
+        "Relative error",
+        "R²",
+        "90% interval",
+        "Inside it",
+    ]
     blocks: list[Block] = [
         f"{scheme}{together}. Every choice of parameters and settings was made again inside each fold, so these "
         f"{validation['rows']:,} predictions come from rows that chose nothing.",
@@ -112,7 +121,7 @@ def _accuracy(findings: Findings, summary: Summary) -> Section:
         Panels(charts),
     ]
     if grades := validation["by_grade"]:
-        header = ["Grade", "Rows", *(f"Error in {name}" for name in summary["targets"]), "Intervals held"]
+        header = ["Grade", "Rows", *(f"Error in {name}" for name in summary["targets"]), "Inside the interval"]
         cells = [[g["grade"], g["rows"], *g["mae"].values(), percent(g["coverage"], 0)] for g in grades]
         blocks.append(Grid(header, cells, "Mean absolute error and coverage by grade"))
     return Section("How far to trust it", blocks)
@@ -123,7 +132,8 @@ def _ranking(summary: Summary) -> Section:
     names, mic, pearson, floor = (
         np.array([f[key] for f in features]) for key in ("name", "mic", "pearson", "noise_floor")
     )
-    bars = Chart("The strongest relations", x="MIC with the best target")
+    shades = "Dark blue is a key parameter, light blue an important one, and grey a lesser one."
+    bars = Chart("The strongest relations", x="MIC, best target", y="parameter", caption=shades)
     bars.bars(names[:20], mic[:20], colour=[_TIER_COLOURS[feature["tier"]] for feature in features[:20]])
     bars.points(floor[:20], names[:20], "noise floor", marker={"color": RED, "symbol": "line-ns-open", "size": 14})
     missed = (mic > floor + 0.03) & (pearson**2 < (mic - floor) / 2)
@@ -138,7 +148,13 @@ def _ranking(summary: Summary) -> Section:
         against.points(pearson[rows], mic[rows], label, colour, 7, text=names[rows])
     cells = [[f["name"], f["tier"], *f["mic_by_target"].values(), f["pearson"], f["selected"]] for f in features]
     chance = " to ".join(dict.fromkeys(f"{value:.2f}" for value in (floor.min(), floor.max())))
-    header = ["Parameter", "Tier", *(f"MIC, {name}" for name in summary["targets"]), "Largest Pearson", "In the model"]
+    header = [
+        "Parameter",
+        "Tier",
+        *(f"MIC with {name}" for name in summary["targets"]),
+        "Largest Pearson",
+        "In the model",
+    ]
     return Section(
         "Each parameter alone",
         [
@@ -156,20 +172,17 @@ def _comparison(summary: Summary, error: str) -> Section:
     relative, comparison = summary["validation"]["mre"] is not None, summary["comparison"]
     sweep = Chart(
         "Error against threshold",
-        x="least MIC or Pearson's r of a kept parameter",
+        x="least MIC or Pearson's r that is kept",
         y=with_unit(error.lower(), "%" * relative),
         caption="Labels count the parameters kept. These errors chose the threshold, so only their shape matters.",
     )
-    for name, label, side in [(training.MIC, "MIC", "top"), (training.PEARSON, "Pearson", "bottom")]:
+    lowest = {s["threshold"]: s["inner_error"] for s in sorted(summary["thresholds"], key=lambda s: -s["inner_error"])}
+    for name, label, colour in [(training.MIC, "MIC", BLUE), (training.PEARSON, "Pearson", ORANGE)]:
         steps = [step for step in summary["thresholds"] if step["measure"] == name]
         x, y, text = ([step[key] for step in steps] for key in ("threshold", "inner_error", "inputs"))
-        style: Summary = {
-            "mode": "lines+markers+text",
-            "text": text,
-            "textposition": f"{side} center",
-            "cliponaxis": False,
-        }
-        sweep.line(x, np.array(y) * (100 if relative else 1), label, BLUE if name == training.MIC else ORANGE, **style)
+        sides = ["bottom center" if error == lowest[at] else "top center" for at, error in zip(x, y)]
+        style: Summary = {"text": text, "textposition": sides, "textfont": {"color": colour}, "cliponaxis": False}
+        sweep.line(x, np.array(y) * (100 if relative else 1), label, colour, mode="lines+markers+text", **style)
     rows = [[entry["label"], entry["inputs"], overall(entry), *entry["mae"].values()] for entry in comparison]
     header = ["Method", "Parameters", error, *(f"Error in {name}" for name in summary["targets"])]
     blend = [[entry["label"], *(percent(share, 0) for share in entry["share"].values())] for entry in summary["blend"]]
@@ -177,7 +190,12 @@ def _comparison(summary: Summary, error: str) -> Section:
         "Against other methods",
         [
             "All were judged on the same folds. MSVR is multi-output support vector regression.",
-            Grid(header, rows, strong=[len(rows) - 1]),
+            Grid(
+                header,
+                rows,
+                caption="Parameters are the median of the folds, so the saved model's own count may differ.",
+                strong=[len(rows) - 1],
+            ),
             sweep,
             Grid(["Learner", *summary["targets"]], blend, "What the saved model averages"),
         ],

@@ -23,7 +23,7 @@ def track_page(found: dict[str, Any], series: Series) -> Page:
     label = with_unit(target, unit)
     sections = [
         Section("Predicted and measured", prediction_charts(series, target, label)),
-        Section("Against simpler methods", [rolling_chart(series, with_unit("RMSE", unit)), _comparison(found)]),
+        Section("Against simpler methods", [_comparison(found), rolling_chart(series, with_unit("RMSE", unit))]),
         Section("Operating regimes", [regime_chart(series, found["regimes"]), _regimes(found)]),
         Section("What the warm-up chose", [_settings(found)]),
     ]
@@ -116,4 +116,6 @@ def _settings(found: dict[str, Any]) -> Grid:
             "; ".join(f"{percent(share, 0)} {_ANSWERS[key]}" for key, share in shares if share >= 0.005),
         ],
     ]
-    return Grid([], rows, f"Chosen on {counted(found['warmup']['measurements'], 'measurement')} of the warm-up alone.")
+    return Grid(
+        [], rows, caption=f"Chosen on {counted(found['warmup']['measurements'], 'measurement')} of the warm-up alone."
+    )

@@ -1,27 +1,40 @@
 const AXIS = {
-  gridcolor: "#edf1f5", linecolor: "#c5cdd5", showline: true, zeroline: false, automargin: true,
-  exponentformat: "none", separatethousands: true, title: { standoff: 8, font: { size: 12, color: "#5b6773" } },
+  gridcolor: "#edf1f5", linecolor: "#c5cdd5", showline: true, zeroline: false, automargin: true, ticks: "",
+  exponentformat: "none", separatethousands: true, minorloglabels: "complete", autotickangles: [0, -45, -90],
+  ticklabelstandoff: 3, title: { standoff: 8, font: { size: 12, color: "#5b6773" } },
 };
 const LOOK = {
   layout: {
     colorway: PALETTE,
     font: { family: '"Segoe UI", system-ui, sans-serif', size: 12, color: "#1d2733" },
-    margin: { l: 50, r: 12, t: 24, b: 44 },
+    margin: { l: 50, r: 20, t: 24, b: 44 },
     legend: { orientation: "h", x: 0, y: 1, yanchor: "bottom", itemsizing: "constant", traceorder: "normal" },
     hoverlabel: { namelength: -1 },
+    dragmode: matchMedia("(pointer: coarse)").matches ? false : "zoom", // a finger must be able to scroll the page
     xaxis: AXIS,
     yaxis: AXIS,
   },
 };
-const TOOLS = { displaylogo: false, modeBarButtons: [["zoom2d", "pan2d", "resetScale2d", "toImage"]] };
+const TOOLS = {
+  displaylogo: false,
+  modeBarButtons: [["zoom2d", "pan2d", "resetScale2d", "toImage"]],
+  locale: "iso",
+  locales: { iso: { format: { dayMonthYear: "%Y-%m-%d" } } },
+};
 
 function draw(element, figure) {
+  const width = element.clientWidth, { xaxis } = figure.layout;
+  if (xaxis.type === "date") xaxis.nticks = Math.max(4, Math.round(width / 110));
+  element.figure = figure;
   element.classList.add("drawn");
-  return Plotly.react(element, figure.data, { showlegend: true, ...figure.layout, template: LOOK }, TOOLS);
+  const layout = { ...figure.layout, width, showlegend: true, template: LOOK, uirevision: "keep the zoom" };
+  return Plotly.react(element, figure.data, layout, TOOLS);
 }
 
 function fit() {
-  for (const element of document.querySelectorAll(".chart.drawn")) Plotly.relayout(element, { width: element.clientWidth });
+  for (const element of document.querySelectorAll(".chart.drawn")) {
+    if (element.layout.width !== element.clientWidth) draw(element, element.figure);
+  }
 }
 
 // One chart a turn, so that the page can be read while the rest are drawn.

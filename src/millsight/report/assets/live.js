@@ -16,11 +16,9 @@ function write(node, text) {
   if (node.textContent !== text) node.textContent = text;
 }
 
-function showTable(node, { title, header, rows }) {
-  const line = (kind, cells) => element("tr", ...cells.map((cell) => element(kind, cell)));
-  const body = element("tbody", ...rows.map((row) => line("td", row)));
-  node.hidden = !rows.length;
-  node.replaceChildren(element("caption", title), element("thead", line("th", header)), body);
+// The service escapes the table. Left alone while it is the same, it stays where the reader scrolled it.
+function showTable(node, html) {
+  if (node.content !== html) node.innerHTML = node.content = html;
 }
 
 function showCharts(node, charts) {
@@ -34,8 +32,8 @@ function showCharts(node, charts) {
     if (area.content === content) return;
     area.content = content;
     area.ariaLabel = caption.textContent = chart.title;
-    area.style.setProperty("--height", `${chart.layout.height}px`);
-    draw(area, { data: chart.data, layout: { ...chart.layout, uirevision: "keep the zoom" } });
+    area.style.height = `${chart.layout.height}px`;
+    draw(area, chart);
   });
 }
 
@@ -49,7 +47,7 @@ function showPanel(section, panel) {
   part(".figures").replaceChildren(
     ...panel.figures.map(([label, value]) => element("div", element("dd", value), element("dt", label))));
   showCharts(part(".panels"), panel.charts);
-  showTable(part("table"), panel.table);
+  showTable(part(".recent"), panel.table);
 }
 
 // With several models, an alarm must not hide below the edge of the screen.

@@ -1,0 +1,55 @@
+"""Charts along time, which the reports and the live page draw alike."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from millsight.report.chart import BLUE, INK, RED, Chart
+
+Series = NDArray[Any]
+
+RATIO = "statistic ÷ limit"
+_MOST_SPANS = 100
+
+
+def timeline(rows: Series, seconds: Series, dated: bool) -> Series:
+    """Dates if every row has one and they never step back, else row numbers from 1."""
+    if dated and np.isfinite(seconds).all() and (np.diff(seconds) >= 0).all():
+        return np.round(seconds * 1000).astype(np.int64).astype("M8[ms]")
+    return rows + 1
+
+
+def along(x: Series, title: str, y: str, **options: Any) -> Chart:
+    return Chart(title, x="time" if x.dtype.kind == "M" else "row", y=y, **options)
+
+
+def against_limit(chart: Chart, x: Series, values: Series, limit: float, legend: bool = True, **trace: Any) -> Chart:
+    over = values > limit
+    chart.line(x, values, colour=BLUE, width=1, **trace)
+    chart.points(x[over], values[over], "alarm" * legend, marker={"color": RED, "size": 4}, hoverinfo="skip")
+    chart.line(x[[0, -1]], [limit, limit], "limit" * legend, RED, "dash", 1.2)
+    return chart.logarithmic("y") if (values > 10 * limit).any() else chart
+
+
+def shade(chart: Chart, x: Series, within: Series) -> Chart:
+    """Shade the longest runs of `within`."""
+    spans = np.flatnonzero(np.diff(np.r_[False, within, False])).reshape(-1, 2)
+    for start, stop in sorted(spans.tolist(), key=lambda span: span[0] - span[1])[:_MOST_SPANS]:
+        chart.span(x[start], x[min(stop, len(x) - 1)])
+    return chart
+
+
+def forecast(chart: Chart, x: Series, measured: Series, predicted: Series, low: Series, high: Series) -> Chart:
+    known = np.isfinite(measured)
+    chart.band(x, low, high, "90% interval")
+    chart.points(x[known], measured[known], "measured", INK, size=3 if known.sum() > 300 else 4)
+    bottom, top = np.fmin.reduce(low), np.fmax.reduce(high)
+    if known.any() and np.ptp(measured[known]) > 5 * (span := top - bottom) > 0:  # a wild value would flatten the rest
+        chart.layout["yaxis"]["range"] = [bottom - span / 2, top + span / 2]
+    return chart.line(x, predicted, "predicted", BLUE, width=1.3)
+
+
+def misses(chart: Chart, x: Series, measured: Series, predicted: Series, low: Series, high: Series) -> Chart:
+    """The forecast less its prediction, as a change of product dwarfs the errors."""
+    return forecast(chart, x, *(values - predicted for values in (measured, predicted, low, high)))
