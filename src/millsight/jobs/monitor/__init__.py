@@ -37,7 +37,7 @@ def monitor(
     check
         File to score and report on, of any size. FILE@161 also reports the share detected from that row.
     time
-        Column of times, for finding gaps. By default the file's time column, if it has just one.
+        Column of times, for finding gaps. By default the file's own.
     running
         Column that is 0 or false while the line stands, or COLUMN=VALUE for the value that means running.
     confidence

@@ -146,9 +146,8 @@ class EventLog:
         if len(own):
             opening = opening.between(opening.first, opening.first + int(own[-1]) + 1)
         episode = describe(self._chart, opening.values, opening.breaks, opening.scores)
-        order = np.argsort(-episode.shares, kind="stable")[
-            : 1 if episode.kind == "suspected sensor fault" else _MOST_TAGS
-        ]
+        most = 1 if episode.kind == "suspected sensor fault" else _MOST_TAGS
+        order = np.argsort(-episode.shares, kind="stable")[:most]
         for tag in order[episode.shares[order] >= min(_LEAST_SHARE, episode.shares.max() / 2)]:
             values = opening.values[opening.scores.alarm, tag]
             known = values[np.isfinite(values)]

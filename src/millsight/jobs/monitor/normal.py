@@ -7,7 +7,7 @@ import numpy as np
 from millsight.errors import InputError, counted, listing
 from millsight.jobs.monitor.model import RunningRule, time_breaks
 from millsight.jobs.shared.encoding import Encoder, Input
-from millsight.jobs.shared.roles import choose_inputs
+from millsight.jobs.shared.roles import choose_inputs, find_clock
 from millsight.jobs.shared.run import Run
 from millsight.methods.arrays import Flags, Floats, Ints
 from millsight.tables.labels import key_of
@@ -33,7 +33,7 @@ class Normal:
 
 
 def read_normal(run: Run, table: Table, time: str | None, running: str | None) -> Normal:
-    time = table.find(time) if time else _only_clock(run, table)
+    time = table.find(time) if time else _own_clock(run, table)
     signal, rule = _running_rule(table, running) if running else (None, None)
     places = np.arange(len(table))
     breaks, step, longest = np.zeros(len(table), bool), None, None
@@ -59,17 +59,13 @@ def read_normal(run: Run, table: Table, time: str | None, running: str | None) -
     return Normal(table.source, Encoder(inputs), rule, time, step, longest, values, breaks, places)
 
 
-def _only_clock(run: Run, table: Table) -> str | None:
-    """The time column, where there is just one and it runs one way."""
-    ignored = {table.find(name) for name in run.ignore}
-    clocks = [c for c in table.columns.values() if c.kind == "time" and c.name not in ignored]
-    if len(clocks) != 1 or clocks[0].doubt:
+def _own_clock(run: Run, table: Table) -> str | None:
+    """A date that changes only now and then does not tell how far apart the rows are."""
+    name, pace = find_clock(run, table)
+    if pace < 0.05:
         return None
-    steps = np.diff(table.seconds(clocks[0].name))
-    if max(np.mean(steps > 0), np.mean(steps < 0)) < 0.05 if len(steps) else True:
-        return None
-    run.note(f"{clocks[0].name!r} was taken as the time.")
-    return clocks[0].name
+    run.note(f"{name!r} was taken as the time.")
+    return name
 
 
 def _in_time_order(run: Run, table: Table, time: str) -> tuple[Ints, Floats]:

@@ -14,6 +14,7 @@ from millsight.jobs.predict.problem import Problem
 from millsight.jobs.predict.screening import tiers
 from millsight.jobs.predict.training import Trained
 from millsight.jobs.predict.validation import MODEL, Validation
+from millsight.jobs.shared.model import beside, identifying
 from millsight.methods.arrays import Floats
 
 LABELS = {
@@ -104,9 +105,8 @@ class Findings:
     def held_out_rows(self) -> pl.DataFrame:
         """Each validated row, with its fold and the prediction made without it."""
         table, validation = self.problem.table, self.validation
-        names = [n for n, column in table.columns.items() if column.kind in ("id", "time") or n in self.problem.carried]
-        columns: dict[str, Any] = {name: table.cells(name).gather(validation.rows) for name in names}
-        columns |= {"validation_group": validation.tested.groups + 1, "fold": validation.fold + 1}
+        given = [column.gather(validation.rows) for column in identifying(table, self.problem.carried)]
+        columns: dict[str, Any] = {"validation_group": validation.tested.groups + 1, "fold": validation.fold + 1}
         parts = {
             "": validation.tested.y,
             "_pred": validation.predicted[MODEL],
@@ -115,14 +115,11 @@ class Findings:
         }
         for k, target in enumerate(self.problem.targets):
             columns |= {target + suffix: values[:, k] for suffix, values in parts.items()}
-        return pl.DataFrame(columns, nan_to_null=True)
+        return beside(given, pl.DataFrame(columns, nan_to_null=True).get_columns())
 
     def _features(self) -> list[dict[str, Any]]:
-        screen, used, targets = (
-            self.trained.screen,
-            set(self.trained.ensemble.sources()),
-            range(len(self.problem.targets)),
-        )
+        screen, used = self.trained.screen, set(self.trained.ensemble.sources())
+        targets = range(len(self.problem.targets))
         tier = tiers(screen.mic.max(axis=1), self.floors)
         return [
             {

@@ -2,7 +2,7 @@
 
 import warnings
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
@@ -79,13 +79,8 @@ class Model(ABC):
     def score_table(self, table: Table, state: Any, note: Callable[[str], None]) -> pl.DataFrame:
         """Score a table, or the next batch of one, carrying over its IDs and times."""
         scores = self.score_rows(self.rows_of(table, note), state)
-        named = {table.match(name) for name in [*self.carried, self.time] if name}
-        kept = [
-            table.cells(name).alias(f"{name} (input)" if name in scores else name)
-            for name, column in table.columns.items()
-            if column.kind in ("id", "time") or name in named
-        ]
-        return pl.DataFrame(kept + [_series(name, values) for name, values in scores.items()])
+        given = identifying(table, [*self.carried, self.time])
+        return beside(given, [_series(name, values) for name, values in scores.items()])
 
     def rows_of(self, table: Table, note: Callable[[str], None]) -> Rows:
         if absent := self.encoder.absent(table):
@@ -119,6 +114,18 @@ class Model(ABC):
 
     def __repr__(self) -> str:
         return f"<millsight {self.job} model of {listing(self.encoder.names, 4)}>"
+
+
+def identifying(table: Table, also: Iterable[str | None]) -> list[pl.Series]:
+    """The columns that tell a reader which row is which: IDs, times, and those of `also` that the table has."""
+    named = {table.match(name) for name in also if name}
+    return [table.cells(name) for name, one in table.columns.items() if one.kind in ("id", "time") or name in named]
+
+
+def beside(given: list[pl.Series], found: list[pl.Series]) -> pl.DataFrame:
+    """A file's own columns, then the results. Where two share a name, the file's gives way."""
+    taken = {column.name for column in found}
+    return pl.DataFrame([one.alias(f"{one.name} (input)") if one.name in taken else one for one in given] + found)
 
 
 def _series(name: str, values: Array) -> pl.Series:

@@ -1,6 +1,8 @@
-"""Which columns of a table are inputs."""
+"""Which columns of a table are inputs, and which is the time."""
 
 from collections.abc import Iterable
+
+import numpy as np
 
 from millsight.errors import InputError
 from millsight.jobs.shared.run import Run
@@ -28,6 +30,20 @@ def choose_inputs(
             f"{table.source} has no column left to use as an input. `millsight inspect` shows how each was read."
         )
     return inputs
+
+
+def find_clock(run: Run, table: Table, needed: bool = False) -> tuple[str | None, float]:
+    """The time column that runs one way most steadily, and the share of rows at which it does.
+
+    So of a date and a time of day, it is the time. Dates whose day is in doubt count only if a clock is `needed`.
+    """
+    ignored = {table.find(name) for name in run.ignore}
+    dated = [column for column in table.columns.values() if column.kind == "time" and column.name not in ignored]
+    paces = {}
+    for column in [column for column in dated if not column.doubt] or dated * needed:
+        steps = np.diff(table.seconds(column.name))
+        paces[column.name] = max(np.sum(steps > 0), np.sum(steps < 0)) / max(len(steps), 1)
+    return max(paces.items(), key=lambda pair: pair[1], default=(None, 0.0))
 
 
 def unusable(table: Table, name: str, categories: bool = True, constants: bool = False) -> str | None:

@@ -38,7 +38,7 @@ def track(
         Number of first rows that choose the settings and get no prediction. By default a quarter of the rows, or
         fewer if they hold 20,000 measurements.
     time
-        Column of times. By default, the first date or time column.
+        Column of times. By default the file's own.
     """
     from millsight.jobs.track.job import run_track
 

@@ -6,9 +6,10 @@ import numpy as np
 import polars as pl
 
 from millsight.errors import InputError, counted
-from millsight.jobs.shared.model import Rows
+from millsight.jobs.shared.model import Rows, beside, identifying
 from millsight.jobs.shared.progress import say
 from millsight.jobs.shared.result import Result
+from millsight.jobs.shared.roles import find_clock
 from millsight.jobs.shared.run import Run
 from millsight.jobs.track import findings
 from millsight.jobs.track.charts import Series
@@ -69,10 +70,7 @@ def run_track(
 
 
 def _times(run: Run, table: Table, time: str | None, delay: Delay) -> tuple[str | None, Floats | None]:
-    if time is None:
-        ignored = {table.find(name) for name in run.ignore}
-        dated = [name for name, column in table.columns.items() if column.kind == "time" and name not in ignored]
-        time = next((name for name in dated if delay.timed or not table.columns[name].doubt), None)
+    time = time or find_clock(run, table, needed=delay.timed)[0]
     if time is None:
         if delay.timed:
             raise InputError(f"A delay of {delay.text} needs times. Name a column of {table.source} with --time.")
@@ -115,7 +113,5 @@ def _predictions(table: Table, time: str | None, target: str, truth: Floats, rep
     """A row for each row of the file, with blanks for the warm-up."""
     scores = pl.DataFrame(replayed.columns)
     scores = pl.concat([scores.clear(len(table) - len(scores)), scores])
-    kept = [name for name, column in table.columns.items() if column.kind in ("id", "time") or name == time]
-    given = [table.cells(name) for name in kept if name != target] + [pl.Series(target, truth, nan_to_null=True)]
-    renamed = [one.alias(f"{one.name} (input)") if one.name in scores.columns else one for one in given]
-    return pl.DataFrame(renamed + scores.get_columns())
+    given = [column for column in identifying(table, [time]) if column.name != target]
+    return beside([*given, pl.Series(target, truth, nan_to_null=True)], scores.get_columns())
