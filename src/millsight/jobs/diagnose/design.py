@@ -1,14 +1,16 @@
 """Symptoms as the columns that classifiers and distances work on."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
 
-from millsight.methods.arrays import Flags, Floats, Ints, expect_below, expect_shape
+from millsight.jobs.shared.encoding import commonest_levels
+from millsight.methods.arrays import Flags, Floats, Ints, expect_below, expect_shape, floats
+from millsight.methods.compiled import kernel
 
 NUMBER, LEVEL, GAP = range(3)
-_MOST_LEVELS = 30
 _FEWEST_GAPS = 20
 _FAR = 1e30
 
@@ -49,18 +51,14 @@ class Design:
         source = np.repeat(np.arange(len(per_symptom)), [len(own) for own in per_symptom])
         return cls(source, kind, *(field.astype(np.float64) for field in numbers))
 
-    @property
+    @cached_property
     def never_blank(self) -> Flags:
         """The columns whose symptom has no flag for a gap, so that no classifier has learned what one means."""
         return ~np.isin(self.source, self.source[self.kind == GAP])
 
     def expand(self, values: Floats) -> Floats:
         """The columns, with NaN where a symptom is blank."""
-        cells = np.clip(values, -_FAR, _FAR)[:, self.source]
-        columns = np.where(self.kind == GAP, np.isnan(cells), np.where(np.isnan(cells), np.nan, cells == self.centre))
-        at = self.kind == NUMBER
-        columns[:, at] = np.arcsinh((cells[:, at] - self.centre[at]) / self.scale[at]) * self.gain[at]
-        return np.ascontiguousarray(columns)
+        return _expand(floats(values), self.source, self.kind, self.centre, self.scale, self.gain)
 
     def filled(self, values: Floats) -> Floats:
         """The columns, with a typical value where a symptom is blank."""
@@ -68,16 +66,32 @@ class Design:
         return np.where(np.isnan(columns), self.fill, columns)
 
 
+@kernel
+def _expand(values: Floats, source: Ints, kind: Ints, centre: Floats, scale: Floats, gain: Floats) -> Floats:
+    columns = np.empty((len(values), len(source)))
+    for i in range(len(values)):
+        for j in range(len(source)):
+            value = values[i, source[j]]
+            if kind[j] == GAP:
+                columns[i, j] = np.isnan(value)
+            elif np.isnan(value):
+                columns[i, j] = np.nan
+            elif kind[j] == LEVEL:
+                columns[i, j] = value == centre[j]
+            else:
+                columns[i, j] = np.arcsinh((min(max(value, -_FAR), _FAR) - centre[j]) / scale[j]) * gain[j]
+    return columns
+
+
 def _columns(values: Floats, categorical: bool) -> list[_Column]:
     present = np.clip(values[~np.isnan(values)], -_FAR, _FAR)
     if not len(present):
         return [_Column(NUMBER, 0.0, gain=0.0)]
     gap = [_Column(GAP, 0.0)] if len(values) - len(present) >= _FEWEST_GAPS else []
-    levels, counts = np.unique(present, return_counts=True)
     if categorical:
-        commonest = np.sort(np.argsort(-counts, kind="stable")[:_MOST_LEVELS])
-        return [_Column(LEVEL, levels[k], fill=counts[k] / len(present)) for k in commonest] + gap
-    if len(levels) <= 2:
+        commonest = np.sort(commonest_levels(present))
+        return [_Column(LEVEL, level, fill=np.mean(present == level)) for level in commonest] + gap
+    if len(levels := np.unique(present)) <= 2:
         step = max(levels[-1] - levels[0], 1 / _FAR)
         return [_Column(NUMBER, levels.mean(), step / 2, 0.5**0.5 / np.arcsinh(1)), *gap]
     low, middle, high = np.quantile(present, [0.25, 0.5, 0.75])

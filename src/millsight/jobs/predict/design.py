@@ -5,13 +5,14 @@ from typing import Self
 
 import numpy as np
 
+from millsight.jobs.shared.encoding import commonest_levels
 from millsight.methods.arrays import Flags, Floats, Ints, expect_shape, floats
 from millsight.methods.compiled import kernel
 
 MARGIN = 0.1
 """How far past the training range, as a share of it, a value still counts as inside."""
 
-_MOST_LEVELS, _FEWEST_ROWS_IN_LEVEL = 30, 3
+_FEWEST_ROWS_IN_LEVEL = 3
 
 
 @dataclass
@@ -71,9 +72,7 @@ def _standardise(
 
 
 def common_levels(codes: Floats) -> Ints:
-    counts = np.bincount(codes[codes >= 0].astype(int))
-    commonest = np.argsort(-counts, kind="stable")[:_MOST_LEVELS]
-    return commonest[: max(1, (counts >= _FEWEST_ROWS_IN_LEVEL).sum())]
+    return commonest_levels(codes[codes >= 0], fewest_rows=_FEWEST_ROWS_IN_LEVEL)
 
 
 def _describe(present: Floats) -> tuple[tuple[float, float], float, float]:

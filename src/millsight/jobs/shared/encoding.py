@@ -8,12 +8,24 @@ import numpy as np
 import polars as pl
 
 from millsight.errors import InputError
-from millsight.methods.arrays import Flags, Floats
+from millsight.methods.arrays import Flags, Floats, Ints
 from millsight.tables.names import namesakes
 from millsight.tables.table import Table, label_key
 
 UNSEEN = -1.0
 """The code of a category that training did not see."""
+MOST_LEVELS = 30
+
+
+def commonest_levels(codes: Floats, most: int = MOST_LEVELS, fewest_rows: int = 1) -> Ints:
+    """The codes of a category that earn a column each, commonest first. The commonest does, however few its rows.
+
+    >>> commonest_levels(np.array([2, 2, 2, 0, 5, 5, np.nan]), fewest_rows=2).tolist()
+    [2, 5]
+    """
+    levels, counts = np.unique(codes[~np.isnan(codes)], return_counts=True)
+    kept = min(max((counts >= fewest_rows).sum(), 1), most)
+    return levels[np.argsort(-counts, kind="stable")[:kept]].astype(np.int64)
 
 
 @dataclass

@@ -3,17 +3,17 @@
 import numpy as np
 
 from millsight.errors import InputError
-from millsight.jobs.shared.encoding import Encoder
+from millsight.jobs.shared.encoding import Encoder, commonest_levels
 from millsight.jobs.shared.roles import choose_inputs
 from millsight.jobs.shared.run import Run
 from millsight.jobs.track.model import Tags
-from millsight.methods.arrays import Floats, Ints
+from millsight.methods.arrays import Floats
 from millsight.methods.sensing.awaited import Arrivals
 from millsight.methods.sensing.inputs import robust_scale
 from millsight.tables.table import Table
 
 MOST_TAGS = 64
-_MOST_LEVELS = 12
+_MOST_LEVELS = 12  # fewer than elsewhere, or one category would take half of the inputs
 _MOST_SCREENED = 4000  # measurements
 _COPY = 0.99999  # correlation with the target that no second instrument reaches
 
@@ -54,12 +54,9 @@ def _every_tag(encoder: Encoder, values: Floats) -> Tags:
     """Each number, and the commonest levels of each category."""
     columns, codes = [], []
     for index, one in enumerate(encoder.inputs):
-        found: Floats | Ints = np.array([np.nan])
-        if one.levels is not None:
-            counts = np.bincount(values[values[:, index] >= 0, index].astype(int), minlength=len(one.levels))
-            found = np.sort(np.argsort(-counts, kind="stable")[:_MOST_LEVELS])
+        found = [np.nan] if one.levels is None else sorted(commonest_levels(values[:, index], _MOST_LEVELS)) or [0]
         columns += [index] * len(found)
-        codes += found.tolist()
+        codes += found
     return Tags(np.array(columns, np.int64), np.array(codes, np.float64))
 
 
