@@ -29,7 +29,8 @@ def inlined(function: F) -> F:
 
 
 def _compile(function: F, **options: Any) -> F:
+    options |= {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}  # no kernel is passed as a value
     try:
-        return cast(F, numba.njit(nogil=True, cache=True, error_model="numpy", **options)(function))
+        return cast(F, numba.njit(cache=True, **options)(function))
     except RuntimeError:  # no cache folder is writable
-        return cast(F, numba.njit(nogil=True, error_model="numpy", **options)(function))
+        return cast(F, numba.njit(**options)(function))

@@ -3,11 +3,13 @@
 import os
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from functools import cache
 from itertools import pairwise
-from typing import TypeVar
+from typing import Any, TypeVar
+
+from threadpoolctl import ThreadpoolController
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -32,6 +34,16 @@ def thread_limit(n_jobs: int | None) -> Iterator[None]:
         _limit.reset(token)
 
 
+def serial_blas() -> AbstractContextManager[Any]:
+    """Keep NumPy's BLAS to one thread. Narrow products go faster with a block per thread than with each one split."""
+    return _blas().limit(limits=1)
+
+
+@cache
+def _blas() -> ThreadpoolController:
+    return ThreadpoolController().select(user_api="blas")
+
+
 @cache
 def _pool(size: int, process: int) -> ThreadPoolExecutor:
     """Keyed by process, because a forked child inherits the pool but not its threads."""
@@ -41,7 +53,7 @@ def _pool(size: int, process: int) -> ThreadPoolExecutor:
 def parallel_iter(function: Callable[[T], R], items: Iterable[T], n_jobs: int | None = None) -> Iterator[R]:
     """Yield results in order. Work inside a worker stays serial, so nested calls cannot deadlock."""
     tasks = list(items)
-    if len(tasks) <= 1 or (threads := thread_count(n_jobs)) == 1:
+    if len(tasks) <= 1 or n_jobs == 1 or (threads := thread_count(n_jobs)) == 1:
         return map(function, tasks)
     return _pool(threads, os.getpid()).map(function, tasks)
 

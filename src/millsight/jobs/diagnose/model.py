@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from typing import ClassVar
 
 import numpy as np
@@ -11,7 +11,7 @@ from millsight.jobs.diagnose.design import Design
 from millsight.jobs.diagnose.known import KnownCases, strangeness
 from millsight.jobs.shared.encoding import UNSEEN
 from millsight.jobs.shared.model import Model, Rows
-from millsight.methods.arrays import Array, Floats, expect_below, expect_shape
+from millsight.methods.arrays import Array, Flags, Floats, expect_below, expect_shape
 from millsight.methods.network.arrays import Network, softmax
 from millsight.methods.som.map import LabelledMap
 from millsight.methods.threads import blocks
@@ -40,7 +40,7 @@ class Committee:
             opinions.append(self.forest.predict(columns))
         if not opinions:
             raise ValueError("there is no classifier")
-        return np.mean(opinions, axis=0)
+        return sum(opinions[1:], opinions[0]) / len(opinions)
 
     def chances(self, power: float, columns: Floats) -> Floats:
         return sharpened(self.shares(columns), power)
@@ -56,10 +56,11 @@ def despite_gaps(opinion: Callable[[Floats], Floats], design: Design, known: Kno
 
     If those disagree, so do the answers, and the confidence falls as it should.
     """
-    borrowed = np.isnan(columns) & design.never_blank
-    filled = np.where(np.isnan(columns), design.fill, columns)
+    gaps = np.isnan(columns)
+    borrowed, filled = gaps & design.never_blank, np.where(gaps, design.fill, columns)
     shares = opinion(filled)
-    if len(rows := np.flatnonzero(borrowed.any(axis=1))):
+    if borrowed.any():
+        rows = np.flatnonzero(borrowed.any(axis=1))
         donors = known.nearest(columns[rows], _DONORS)
         shares[rows] = np.mean([opinion(np.where(borrowed[rows], donor, filled[rows])) for donor in donors], 0)
     return shares
@@ -88,7 +89,11 @@ class DiagnoseModel(Model):
     def score_rows(self, rows: Rows, state: None) -> dict[str, Array]:
         size = _CELLS_PER_BLOCK // (len(self.design.source) + len(self.faults))
         parts = [self._score(rows.values[part]) for part in blocks(len(rows.values), size)]
-        return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+        return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]} if parts[1:] else parts[0]
+
+    @cached_property
+    def _short_list(self) -> Flags:
+        return np.array([0 < len(column.levels or []) <= _SHORT_LIST for column in self.encoder.inputs])
 
     def _score(self, values: Floats) -> dict[str, Array]:
         values = np.where(np.isnan(values), self.blank_as, values)
@@ -98,12 +103,10 @@ class DiagnoseModel(Model):
         best = np.lexsort((distances, -chances))[:, :2]
         missing = np.isnan(values).sum(axis=1)
         empty = missing == values.shape[1]
-        short_list = np.array([0 < len(column.levels or []) <= _SHORT_LIST for column in self.encoder.inputs])
-        new_value = ((values == UNSEEN) & short_list).any(axis=1)
-        names = np.where(empty[:, None], np.array(None), np.array(self.faults, object)[best])
-        confidence = np.where(
-            empty[:, None], np.nan, np.take_along_axis(chances, best, axis=1).round(4).clip(0, 0.9999)
-        )
+        new_value = ((values == UNSEEN) & self._short_list).any(axis=1)
+        names = np.array(self.faults, object)[best]
+        confidence = np.minimum(chances[np.arange(len(best))[:, None], best].round(4), 0.9999)
+        names[empty], confidence[empty] = None, np.nan
         return {
             "diagnosis": names[:, 0],
             "confidence": confidence[:, 0],

@@ -46,7 +46,7 @@ class Ensemble:
     def predict(self, values: Floats) -> Floats:
         """In the targets' own units."""
         parts = [share * member.predict(values) for share, member in zip(self.shares, self.members)]
-        return self.scale.back(np.sum(parts, axis=0))
+        return self.scale.back(sum(parts[1:], parts[0]))
 
     def sources(self) -> Ints:
         """The inputs that it reads."""

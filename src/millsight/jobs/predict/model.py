@@ -53,7 +53,8 @@ class PredictModel(Model):
         return self.weights
 
     def score_rows(self, rows: Rows, state: Any) -> dict[str, Array]:
-        sound = np.where(_outside(rows.values, self.plausible), np.nan, rows.values)
+        absurd = _outside(rows.values, self.plausible)
+        sound = np.where(absurd, np.nan, rows.values)
         predicted, grades = self.ensemble.predict(sound), grade_codes(rows.values, self.grade)
         low, high = self.intervals.around(predicted, grades)
         by_suffix = {"pred": predicted, "low": low, "high": high}
@@ -67,16 +68,15 @@ class PredictModel(Model):
             for k, target in enumerate(self.targets)
             for suffix, values in by_suffix.items()
         }
-        return columns | self._range_check(rows.values, grades)
+        return columns | self._range_check(rows.values, absurd, grades)
 
-    def _range_check(self, values: Floats, grades: Ints) -> dict[str, Array]:
+    def _range_check(self, values: Floats, absurd: Flags, grades: Ints) -> dict[str, Array]:
         """Flag values unlike the training rows, and gaps in much of what the model stands on."""
-        outside = _outside(values, self.bounds) | _outside(values, self.plausible)
-        outside |= (values == UNSEEN) & self._categorical
+        outside = _outside(values, self.bounds) | absurd | ((values == UNSEEN) & self._categorical)
         if self.untrained:
             outside[:, self.grade] |= np.isin(grades, self.untrained)
-        gaps = np.isnan(values)
-        outside |= gaps & (gaps @ self.weights > MOST_ABSENT * self.weights.sum())[:, None]
+        if (gaps := np.isnan(values)).any():
+            outside |= gaps & (gaps @ self.weights > MOST_ABSENT * self.weights.sum())[:, None]
         flagged = np.asarray(outside.any(axis=1))
         names = np.full(len(values), None, object)
         if flagged.any():
@@ -91,4 +91,4 @@ def _outside(values: Floats, ends: Floats) -> Flags:
 
 def grade_codes(values: Floats, column: int | None) -> Ints:
     """Each row's grade, or -1."""
-    return np.full(len(values), -1) if column is None else np.nan_to_num(values[:, column], nan=-1).astype(np.int64)
+    return np.full(len(values), -1) if column is None else np.fmax(values[:, column], -1).astype(np.int64)

@@ -6,6 +6,7 @@ import numpy as np
 
 from millsight.methods.arrays import Floats, Ints, floats
 from millsight.methods.compiled import summing_kernel
+from millsight.methods.exponential import decay
 from millsight.methods.threads import parallel_map
 
 _TILE = 256  # columns whose distances stay in the first-level cache
@@ -93,20 +94,8 @@ def _pair_sums(across: Floats, lane: int, lanes: int) -> Floats:
                     squared[j] += (values[j] - own) ** 2
             others, total = sums[start:], 0.0
             for j in range(size):
-                nearness = _decay(squared[j])
+                nearness = decay(squared[j])
                 others[j] += nearness
                 total += nearness
             sums[i] += total
     return sums
-
-
-@summing_kernel
-def _decay(x: float) -> float:
-    """exp(-x) to within 1e-14, as a short series squared six times: unlike the library's, it vectorises."""
-    u = min(x, 40.0) * (-1 / 64)
-    v = u * u
-    value = 1 / 720 + u * (1 / 5040) + v * (1 / 40320 + u * (1 / 362880))
-    value = 1 + u + v * (1 / 2 + u * (1 / 6) + v * (1 / 24 + u * (1 / 120) + v * value))
-    for _ in range(6):
-        value *= value
-    return value

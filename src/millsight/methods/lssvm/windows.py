@@ -12,6 +12,7 @@ import numpy as np
 
 from millsight.methods.arrays import Floats, Ints, expect_below, expect_shape
 from millsight.methods.compiled import kernel, summing_kernel
+from millsight.methods.exponential import decay
 from millsight.methods.writable import Writable
 
 AT, ROW, SLOT, LABEL = range(4)  # columns of `Lessons.places`
@@ -159,14 +160,14 @@ def _similarities(x: Floats, samples: Floats, count: int, settings: Floats) -> F
     """The kernel between `x` and each of a window's samples."""
     if len(x) != len(samples):
         raise ValueError("the sample and the model differ in their number of features")
-    near, gamma = np.zeros(count), settings[_GAMMA]
-    if settings[_RADIAL]:
+    near, gamma, radial = np.zeros(count), settings[_GAMMA], settings[_RADIAL]
+    if radial:
         for axis in range(len(samples)):
             values, own = samples[axis], x[axis]
             for j in range(count):
                 near[j] += (values[j] - own) ** 2
         for j in range(count):
-            near[j] = settings[_RADIAL] * math.exp(-gamma * near[j])
+            near[j] = radial * decay(gamma * near[j])
     if settings[_LINEAR]:
         for axis in range(len(samples)):
             values, own = samples[axis], settings[_LINEAR] * x[axis]

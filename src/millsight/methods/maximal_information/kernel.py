@@ -118,7 +118,8 @@ def _equipartition(runs: Array, row_of_rank: Array, parts: int, cuts: Ints) -> i
     With `parts` 0, cut wherever possible.
     """
     n = len(runs) - 1
-    formed = begin = cuts[0] = 0
+    formed = cuts[0] = 0
+    begin = np.int64(0)
     while begin < n:
         share = max(parts - formed, 1) if parts else 2 * n
         aim = _U(begin) + np.uint32(n - begin) // np.uint32(share)

@@ -67,7 +67,9 @@ def _core(sample: Floats) -> tuple[Floats, Floats, float]:
         whitening = axes.whitening(min(axes.rank, found.rows // (2 * ROWS_PER_FEATURE)))
         distances = _distances(sample, found.mean, whitening)
         edge = float(np.quantile(distances, _CORE))
-        inside = distances <= edge
+        before, inside = inside, distances <= edge
+        if np.array_equal(before, inside):
+            break
     tail = edge / max(float(np.median(distances)), 0.2 * edge, 1e-300)  # a skewed tag's tail is long, and normal
     return found.mean, whitening, max(4 * edge + 25, edge * tail**2.5)
 

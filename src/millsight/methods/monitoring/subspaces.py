@@ -61,7 +61,7 @@ def slow_subspaces(
     elif len(classes) > 1:
         split = _by_relieff([(rows - moments.mean) @ weights for rows in classes], share, n_neighbors)
     else:
-        split = _by_slowness(moments, axes, slowness)
+        split = _by_slowness(moments, slowness)
     order = np.argsort(-split.weights[:kept], kind="stable") if len(split.weights) else np.arange(kept)
     parts = ["main", "residual"] if split.kept > 1 else ["main"]
     groups = (np.arange(kept) >= split.main).astype(np.int64)
@@ -99,8 +99,8 @@ def _leaving_one(main: int, kept: int) -> int:
     return max(1, min(main, kept - 1))
 
 
-def _by_slowness(moments: Moments, axes: Axes, slowness: Floats) -> Split:
-    of_tags = np.diag(moments.step_covariance)[axes.moving] / np.diag(moments.covariance)[axes.moving]
+def _by_slowness(moments: Moments, slowness: Floats) -> Split:
+    of_tags = np.diag(moments.step_covariance)[moments.moving] / np.diag(moments.covariance)[moments.moving]
     return Split(len(slowness), _leaving_one(int((slowness < np.quantile(of_tags, 0.9)).sum()), len(slowness)))
 
 

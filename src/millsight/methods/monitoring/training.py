@@ -14,9 +14,8 @@ from millsight.methods.monitoring import cleaning, limits
 from millsight.methods.monitoring.chart import ControlChart
 from millsight.methods.monitoring.projection import Projection
 from millsight.methods.monitoring.subspaces import Split, principal_subspaces, slow_subspaces, thinned, with_worst_tag
-from millsight.methods.sfa.features import principal_axes
-from millsight.methods.sfa.moments import Moments, blas, moments, with_lags
-from millsight.methods.threads import blocks, parallel_map
+from millsight.methods.sfa.moments import Moments, moments, with_lags
+from millsight.methods.threads import blocks, parallel_map, serial_blas
 
 FOLDS = 5
 SMOOTHING = 0.2
@@ -104,11 +103,11 @@ class _Learner:
 
 def train(normal: Floats, settings: Settings, breaks: Flags | None = None, faults: Sequence[Floats] = ()) -> Training:
     """Fit to `normal`, in time order with NaN for gaps. `faults` holds the rows of each known fault."""
-    with blas().limit(limits=1):
+    with serial_blas():
         rows, marks, used, wild = _cleaned(normal, breaks)
         lagged = with_lags(rows, settings.lags, marks)
         whole = moments(lagged, marks)
-        moving = principal_axes(whole).moving
+        moving = whole.moving
         if not moving.any():
             raise NothingToLearn("no tag varies in the normal rows")
         learner = _Learner(settings, lagged, marks, [_examples(fault, whole.mean, settings.lags) for fault in faults])

@@ -1,30 +1,22 @@
 """Sums over pairs of rows, for a table and for the table less each column in turn.
 
 Tables come a column per row of the array, with NaN for gaps. Row `i` meets all later rows at once, so memory is O(n).
-Leaving a column out takes its term off the pair's total. The C library's exp and log would keep the loops from
-vectorising, so both are series here, good to about 1e-12.
+Leaving a column out takes its term off the pair's total. The C library's log would keep the loops from
+vectorising, so it is a series here, good to about 1e-12.
 """
+
+from functools import cache
 
 import numpy as np
 
 from millsight.methods.arrays import Floats
 from millsight.methods.compiled import inlined, summing_kernel
+from millsight.methods.exponential import LN2, decay
 
-LN2 = 0.6931471805599453
 _ONE = 1023 << 52
 _ROOT_HALF = 0x3FE6A09E667F3BCD
-
-
-@inlined
-def _decay(t: float) -> float:
-    """exp(-t) for t >= 0."""
-    t = t if t < 600.0 else 600.0
-    halvings = np.int32(t * (1 / LN2) + 0.5)
-    r = halvings * LN2 - t
-    square = r * r
-    even = 1 + square * (1 / 2 + square * (1 / 24 + square * (1 / 720 + square * (1 / 40320 + square * (1 / 3628800)))))
-    odd = 1 + square * (1 / 6 + square * (1 / 120 + square * (1 / 5040 + square * (1 / 362880))))
-    return (even + r * odd) * np.int64(_ONE - (np.int64(halvings) << 52)).view(np.float64)
+_LEAST_BITS, _MOST_BITS = _ONE - (160 << 52), _ONE + (12 << 52)  # outside these, a pair's entropy is below 1e-22
+_SPARE_BITS = 46  # leaves 64 pieces to an octave
 
 
 @inlined
@@ -97,25 +89,36 @@ def distance_sums(numbers: Floats, complete: bool, start: int, stop: int) -> Flo
     return sums
 
 
+@cache
+def entropy_table() -> Floats:
+    """A pair's entropy against q, the square of its exponent, as a quartic for each value of q's leading bits."""
+    bits = np.arange(_LEAST_BITS, _MOST_BITS + 1, 1 << _SPARE_BITS)
+    nodes = (1 + np.cos(np.pi * (np.arange(5) + 0.5) / 5)) / 2
+    t = np.sqrt((bits[:, None] + (nodes * 2**_SPARE_BITS).astype(np.int64)).view(np.float64))
+    entropies = t * np.exp(-t) + np.expm1(-t) * np.log(-np.expm1(-t))
+    return np.ascontiguousarray(np.polynomial.polynomial.polyfit(nodes, entropies.T, 4).T)
+
+
 @summing_kernel
-def plain_entropy_sums(numbers: Floats, rates: Floats, start: int, stop: int) -> Floats:
-    """`entropy_sums` for two or more numbers with no gaps and no categories, where log S is known."""
+def plain_entropy_sums(numbers: Floats, rates: Floats, table: Floats, start: int, stop: int) -> Floats:
+    """`entropy_sums` for two or more numbers with no gaps and no categories, where it depends on the distance alone."""
     width = len(numbers)
     sums = np.zeros(width + 1)
+    pieces, shares = np.empty(numbers.shape[1], np.uint64), np.empty(numbers.shape[1])
     for i in range(start, stop):
         squares, _ = _compare_numbers(numbers, i)
-        exponents, alike = np.empty(len(squares)), np.empty(len(squares))
         for k in range(width + 1):
             own, others = numbers[k, i] if k < width else np.nan, numbers[k % width, i + 1 :]
-            rate = rates[k] / np.sqrt(width - 1.0 if k < width else width + 0.0)
-            # Short loops let the processor overlap the series of successive pairs.
+            factor = rates[k] ** 2 / (width - 1 if k < width else width)
             for j in range(len(others)):
-                exponents[j] = rate * np.sqrt(_less(squares[j], own - others[j]))
-            for j in range(len(others)):
-                alike[j] = _decay(exponents[j])
+                bits = int(np.float64(factor * _less(squares[j], own - others[j])).view(np.int64))
+                bits = min(max(bits, _LEAST_BITS), _MOST_BITS) - _LEAST_BITS
+                mantissa = (bits & ((1 << _SPARE_BITS) - 1)) << (52 - _SPARE_BITS)
+                pieces[j], shares[j] = bits >> _SPARE_BITS, np.int64(_ONE | mantissa).view(np.float64) - 1
             total = 0.0
             for j in range(len(others)):
-                total += alike[j] * exponents[j] - _x_log_x(abs(1 - alike[j]))
+                at, x = pieces[j], shares[j]
+                total += table[at, 0] + x * (table[at, 1] + x * (table[at, 2] + x * (table[at, 3] + x * table[at, 4])))
             sums[k] += total
     return sums
 
@@ -142,7 +145,7 @@ def entropy_sums(numbers: Floats, codes: Floats, rates: Floats, start: int, stop
                 compared[j] = counts[j] - (1.0 if gap == gap else 0.0)
                 alike[j] = rate * _distance(_less(squares[j], gap), compared[j])
             for j in range(later):
-                alike[j] = compared[j] * _decay(alike[j])
+                alike[j] = compared[j] * decay(alike[j])
             if k < width:
                 total = 0.0
                 for j in range(later):

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from millsight.methods.arrays import Flags, Floats, Ints, floats
-from millsight.methods.reduction.kernels import LN2, distance_sums, entropy_sums, plain_entropy_sums
+from millsight.methods.exponential import LN2
+from millsight.methods.reduction.kernels import distance_sums, entropy_sums, entropy_table, plain_entropy_sums
 from millsight.methods.threads import blocks, parallel_map
 
 _TERMS_PER_TASK = 2_000_000
@@ -94,5 +95,5 @@ class Similarities:
             distances, pairs = over_pairs(distance_sums, numbers, complete)
             np.divide(LN2 * pairs, distances, out=rates, where=distances > 0)
         if complete and len(numbers) == width > 1:
-            return over_pairs(plain_entropy_sums, numbers, rates)
+            return over_pairs(plain_entropy_sums, numbers, rates, entropy_table())
         return over_pairs(entropy_sums, numbers, codes, rates)

@@ -22,28 +22,16 @@ def screen(tiles: Array, codes: Array, totals: Indices, anchors: Ints, rough: In
         tile, span = tiles[t], slice(t * TILE, (t + 1) * TILE)
         for i in range(0, len(anchors), 2):
             a, b, sums = codes[anchors[i]], codes[anchors[i + 1]], totals[span]
-            to_a, to_b, total_a, total_b = (
-                rough[i, span],
-                rough[i + 1, span],
-                totals[anchors[i]],
-                totals[anchors[i + 1]],
-            )
+            to_a, to_b = rough[i, span], rough[i + 1, span]
+            total_a, total_b = totals[anchors[i]], totals[anchors[i + 1]]
             for j in range(TILE):
                 to_a[j], to_b[j] = sums[j] + total_a, sums[j] + total_b
             for first in range(0, width, GROUP):
                 for j in range(TILE):
                     left[j] = right[j] = 0
                 for f in range(first, min(first + GROUP, width), 4):
-                    a0, a1, a2, a3, b0, b1, b2, b3 = (
-                        a[f],
-                        a[f + 1],
-                        a[f + 2],
-                        a[f + 3],
-                        b[f],
-                        b[f + 1],
-                        b[f + 2],
-                        b[f + 3],
-                    )
+                    a0, a1, a2, a3 = a[f], a[f + 1], a[f + 2], a[f + 3]
+                    b0, b1, b2, b3 = b[f], b[f + 1], b[f + 2], b[f + 3]
                     c0, c1, c2, c3 = tile[f], tile[f + 1], tile[f + 2], tile[f + 3]
                     for j in range(TILE):
                         p, q, r, s = c0[j], c1[j], c2[j], c3[j]

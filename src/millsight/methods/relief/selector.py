@@ -87,9 +87,8 @@ class ReliefFSelector(SelectorMixin, BaseEstimator):
         if self.categorical is not None and np.size(self.categorical):
             categorical[np.asarray(self.categorical)] = True
         self.scores_ = relieff_weights(rows, classes, self.n_neighbors, anchors, categorical, self.n_jobs)
-        self._kept = np.argsort(-self.scores_, kind="stable")[
-            : self.n_features or leading_share(self.scores_, self.share)
-        ]
+        count = self.n_features or leading_share(self.scores_, self.share)
+        self._kept = np.argsort(-self.scores_, kind="stable")[:count]
         self.threshold_ = float(self.scores_[self._kept[-1]])
         return self
 

@@ -16,9 +16,8 @@ from millsight.methods.lssvm.windows import AT, LABEL, ROW, SLOT, Lessons
 from millsight.methods.sensing.awaited import Arrivals
 
 TREND_MEMORIES = (2.0, 5.0, 20.0)  # in measurements
-_ERROR, _LOW, _HIGH, _LATEST, _LAST_ERROR, _OFFSET, _USUAL_MOVE, _FIRST_DOUBTED, _JUMP, _MEANS = range(
-    10
-)  # `Anchored.levels`
+# `Anchored.levels`
+_ERROR, _LOW, _HIGH, _LATEST, _LAST_ERROR, _OFFSET, _USUAL_MOVE, _FIRST_DOUBTED, _JUMP, _MEANS = range(10)
 _ANCHOR_ROW, _DOUBTED, _LEARNED = range(3)  # `Anchored.counts`
 _FORGETTING, _SMOOTHING, _GATE, _TREND_GAIN = range(4)  # `Anchored.settings`
 _SLOT, _LABEL, _ANCHORED, _STALE = range(4)  # columns of `Anchored.tags`
@@ -57,9 +56,7 @@ class Anchored:
     levels: Floats
     counts: Ints
     features: Floats  # a ring, by row number
-    tags: (
-        Ints  # for the same rows: cluster slot, cluster label, whether there was an anchor, whether an input was stale
-    )
+    tags: Ints  # for the same rows: cluster slot and label, whether there was an anchor, whether an input was stale
 
     def __post_init__(self) -> None:
         capacity, width = self.features.shape

@@ -13,8 +13,10 @@ from millsight.methods.sensing.anchored import Anchored, feature_count
 from millsight.methods.sensing.awaited import Arrivals, Awaited
 from millsight.methods.sensing.blend import Blend
 from millsight.methods.sensing.inputs import STALE, Inputs
+from millsight.methods.threads import parallel_map
 
 _LARGEST = 1e9  # in spreads of the target; squares of more would swamp every sum
+_ROWS_TO_SHARE = 50  # fewer would not pay for waking a second thread
 
 
 class Trace(NamedTuple):
@@ -100,9 +102,10 @@ class Sensor:
         regimes = self.clusters.assign(scaled, recluster)
         standard = Arrivals(arrivals.at, arrivals.rows, standardise(arrivals.values, self.centre, self.spread))
         features, linear, lessons = self.anchored.run(lagged, flags[STALE], regimes, first, standard)
-        answers = self.kernels.run(features, regimes, lessons)
-        if self.steady:
-            answers = np.concatenate([answers, self.steady.run(features, regimes, lessons)[1:]])
+        views = [self.kernels, self.steady] if self.steady else [self.kernels]
+        threads = None if len(tags) > _ROWS_TO_SHARE else 1
+        answers, *steady = parallel_map(lambda view: view.run(features, regimes, lessons), views, threads)
+        answers = np.concatenate([answers, steady[0][1:]]) if steady else answers
         band = self.in_units(self.blend.run(answers, linear, first, lessons))
         return Trace(band, regimes, flags, arrivals, lessons.weights, scaled, features, answers, linear)
 

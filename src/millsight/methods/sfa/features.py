@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from millsight.methods.arrays import Flags, Floats
+from millsight.methods.arrays import Floats
 from millsight.methods.sfa.moments import Moments
 
 NEGLIGIBLE = 1e-10
@@ -22,10 +22,6 @@ class Axes:
     variances: Floats
 
     @property
-    def moving(self) -> Flags:
-        return np.asarray(self.directions.any(axis=1))
-
-    @property
     def rank(self) -> int:
         return int((self.variances > NEGLIGIBLE).sum())
 
@@ -34,13 +30,10 @@ class Axes:
 
 
 def principal_axes(moments: Moments) -> Axes:
-    covariance = moments.covariance
-    variance = np.diag(covariance)
-    # Cancellation leaves a trace of variance in a signal that is constant away from the origin.
-    moving = variance > np.maximum(1e-12 * np.diag(moments.products) / moments.rows, (1e-14 * moments.mean) ** 2)
-    spread = np.sqrt(variance[moving])
+    covariance, moving = moments.covariance, moments.moving
+    spread = np.sqrt(np.diag(covariance)[moving])
     variances, vectors = np.linalg.eigh(covariance[np.ix_(moving, moving)] / np.outer(spread, spread))
-    directions = np.zeros((len(variance), len(spread)))
+    directions = np.zeros((len(moving), len(spread)))
     directions[moving] = vectors[:, ::-1] / spread[:, None]
     return Axes(directions, np.maximum(variances[::-1], 0))
 

@@ -1,15 +1,14 @@
 """Sums over rows from which the covariances of signals and of their steps follow. They add over parts of a record."""
 
 from dataclasses import dataclass
-from functools import cache, reduce
+from functools import cached_property, reduce
 from operator import add
 
 import numpy as np
 from numpy.typing import ArrayLike
-from threadpoolctl import ThreadpoolController
 
 from millsight.methods.arrays import Flags, Floats
-from millsight.methods.threads import blocks, parallel_iter
+from millsight.methods.threads import blocks, parallel_iter, serial_blas
 
 _BLOCK = 1024
 """Rows multiplied at a time: few enough to stay in cache between centring and the two products."""
@@ -40,24 +39,24 @@ class Moments:
     def mean(self) -> Floats:
         return self.origin + self.total / self.rows
 
-    @property
+    @cached_property
     def covariance(self) -> Floats:
         return (self.products - np.outer(self.total, self.total / self.rows)) / max(self.rows - 1, 1)
 
-    @property
+    @cached_property
     def step_covariance(self) -> Floats:
         return self.step_products / max(self.steps, 1)
+
+    @property
+    def moving(self) -> Flags:
+        """Cancellation leaves a trace of variance in a signal that is constant away from the origin."""
+        trace = np.maximum(1e-12 * np.diag(self.products) / self.rows, (1e-14 * self.mean) ** 2)
+        return np.diag(self.covariance) > trace
 
     def independent_rows(self, weights: Floats) -> Floats:
         """How many unrelated rows the record is worth for each unit-variance feature, were it a first-order process."""
         slowness = ((self.step_covariance @ weights) * weights).sum(axis=0)
         return self.rows / np.maximum(4 / np.maximum(slowness, 1e-9) - 1, 1)
-
-
-@cache
-def blas() -> ThreadpoolController:
-    """Products here are narrow, so they go faster with a block per thread than with BLAS splitting each one."""
-    return ThreadpoolController().select(user_api="blas")
 
 
 def moments(X: Floats, breaks: Flags | None = None, origin: Floats | None = None, n_jobs: int | None = None) -> Moments:
@@ -80,7 +79,7 @@ def moments(X: Floats, breaks: Flags | None = None, origin: Floats | None = None
         inner = blocks(part.stop - part.start, _BLOCK)
         return reduce(add, (measure(slice(part.start + b.start, part.start + b.stop)) for b in inner))
 
-    with blas().limit(limits=1):
+    with serial_blas():
         return reduce(add, parallel_iter(measure_all, blocks(len(X), max(_BLOCK, -(-len(X) // 8))), n_jobs))
 
 

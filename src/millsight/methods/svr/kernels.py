@@ -6,6 +6,7 @@ import numpy as np
 
 from millsight.methods import compiled
 from millsight.methods.arrays import Array, Floats
+from millsight.methods.exponential import decay
 from millsight.methods.threads import blocks, parallel_map
 
 Kernel = Literal["rbf", "laplacian"]
@@ -48,7 +49,9 @@ class Centres:
             part = out[rows]
             if self._kernel != "rbf":
                 _add_manhattan(a[rows], self._by_input, part)
-            if gamma is not None:
+            if gamma is not None and part.dtype == np.float64:
+                _decay_all(part.reshape(-1), gamma)
+            elif gamma is not None:
                 np.exp(np.multiply(part, -gamma, out=part), out=part)
 
         parallel_map(finish, blocks(len(out), max(16, 2**16 // out.shape[1])))
@@ -58,6 +61,13 @@ class Centres:
 def gram(kernel: Kernel, gamma: float, a: Floats, b: Floats, dtype: type = np.float64) -> Array:
     """The kernel of each row of `a` with each row of `b`."""
     return Centres(kernel, b, dtype).gram(gamma, a)
+
+
+@compiled.summing_kernel
+def _decay_all(distances: Floats, gamma: float) -> None:
+    """NumPy vectorises the exponential in single precision, but on most processors not in double."""
+    for k in range(len(distances)):
+        distances[k] = decay(max(gamma * distances[k], 0.0))
 
 
 @compiled.kernel

@@ -7,7 +7,7 @@ import numpy as np
 
 from millsight.methods.arrays import Floats, expect_shape
 from millsight.methods.svr.kernels import Centres, Kernel
-from millsight.methods.threads import blocks
+from millsight.methods.threads import blocks, parallel_map, serial_blas
 
 
 @dataclass
@@ -26,8 +26,13 @@ class Machine:
 
     def predict(self, x: Floats) -> Floats:
         expect_shape(x, len(x), self.centres.shape[1])
-        parts = blocks(len(x), 2**22 // len(self.centres))
-        return np.vstack([self._laid_out.gram(self.gamma, x[rows]) @ self.coefficients for rows in parts]) + self.bias
+        if len(parts := blocks(len(x), max(2**17 // len(self.centres), 32))) == 1:
+            return self._predict(x)
+        with serial_blas():
+            return np.concatenate(parallel_map(lambda rows: self._predict(x[rows]), parts))
+
+    def _predict(self, x: Floats) -> Floats:
+        return self._laid_out.gram(self.gamma, x) @ self.coefficients + self.bias
 
     @cached_property
     def _laid_out(self) -> Centres:

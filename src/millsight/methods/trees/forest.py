@@ -48,7 +48,7 @@ class Forest:
         expect_shape(x, len(x), self.n_features)
         out = np.zeros((len(x), self.n_outputs))
         tree = (self.roots, self.first_output, self.feature, self.threshold, self.gap_goes_left, self.children)
-        parallel_map(lambda rows: _walk(x[rows], *tree, self.leaves, out[rows]), blocks(len(x), 1024))
+        parallel_map(lambda rows: _walk(x[rows], *tree, self.leaves, out[rows]), blocks(len(x), 512))
         return out
 
 
@@ -64,13 +64,22 @@ def _walk(
     leaves: Singles,
     out: Floats,
 ) -> None:
-    for tree in range(len(roots)):
+    """A row goes down four trees at once. In one alone it would wait on every load, and guess wrong at the end."""
+
+    def step(node: int, row: int) -> int:
+        at = np.uint32(max(node, 0))
+        value = x[row, np.uint32(feature[at])]
+        right = (value > threshold[at]) | (np.isnan(value) & ~gap_goes_left[at])
+        return node if node < 0 else children[at, np.uint32(right)]
+
+    last = len(roots) - 1
+    for first in range(0, len(roots), 4):
+        starts = roots[first], roots[min(first + 1, last)], roots[min(first + 2, last)], roots[min(first + 3, last)]
         for i in range(len(x)):
-            node = roots[tree]
-            while node >= 0:
-                at = np.uint32(node)
-                value = x[i, np.uint32(feature[at])]
-                right = not gap_goes_left[at] if np.isnan(value) else value > threshold[at]
-                node = children[at, np.uint32(right)]
-            for k in range(leaves.shape[1]):
-                out[i, first_output[tree] + k] += leaves[~node, k]
+            a, b, c, d = starts
+            while a & b & c & d >= 0:
+                a, b, c, d = step(a, i), step(b, i), step(c, i), step(d, i)
+            for tree in range(first, min(first + 4, len(roots))):
+                for k in range(leaves.shape[1]):
+                    out[i, np.uint32(first_output[tree] + k)] += leaves[np.uint32(~a), k]
+                a, b, c = b, c, d
