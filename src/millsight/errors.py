@@ -1,4 +1,4 @@
-"""The error that users are meant to see."""
+"""The error that users are meant to see, and the wording of messages."""
 
 import re
 from collections.abc import Iterable
@@ -40,3 +40,12 @@ def counted(count: int, noun: str, plural: str | None = None) -> str:
     ('1 row', '1,200 rows')
     """
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def printable(text: str) -> str:
+    r"""One line for a terminal. A cell or a column name must not steer it.
+
+    >>> print(printable("yield\x1b[2J"))
+    yield\x1b[2J
+    """
+    return "".join(letter if letter.isprintable() or letter in "\xa0\u3000" else ascii(letter)[1:-1] for letter in text)

@@ -1,11 +1,10 @@
 """What commands print. The answer goes to standard output, and everything else to standard error."""
 
 import json
-import re
 import sys
 from typing import Any
 
-_CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
+from millsight.errors import printable
 
 
 def answer(text: str) -> None:
@@ -26,5 +25,4 @@ def print_json(summary: dict[str, Any]) -> None:
 
 
 def _harmless(text: str) -> str:
-    """A cell or a column name must not steer the terminal."""
-    return _CONTROL.sub(lambda found: repr(found[0])[1:-1], text)
+    return "\n".join(map(printable, text.split("\n")))

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Unpack
 
-from millsight.errors import counted, listing
+from millsight.errors import counted, listing, printable
 from millsight.tables.options import ReadOptions, Source
 from millsight.version import __version__
 
@@ -32,12 +32,12 @@ class Inspection:
             column.overflow, column.justify = "fold", "right" if place == 3 else "left"
         for entry in self.summary["columns"]:
             cells = entry["name"], entry["kind"], entry["unit"] or "", f"{entry['missing']:,}", _values(entry)
-            grid.add_row(*(Text(_printable(cell)) for cell in cells))
-        console.print(Text(_printable(repr(self)), "bold"), grid)
+            grid.add_row(*(Text(printable(cell)) for cell in cells))
+        console.print(Text(printable(repr(self)), "bold"), grid)
         for title, key in (("How it was read", "notes"), ("Worth a look", "warnings")):
             if self.summary[key]:
                 console.print(Text(title, "bold"))
-                console.print(Text("".join(f"- {_printable(line)}\n" for line in self.summary[key])), soft_wrap=True)
+                console.print(Text("".join(f"- {printable(line)}\n" for line in self.summary[key])), soft_wrap=True)
 
     def __repr__(self) -> str:
         summary = self.summary
@@ -137,8 +137,3 @@ def _values(entry: dict[str, Any]) -> str:
 
 def _figure(value: float) -> str:
     return f"{value:.0f}" if 1e5 <= abs(value) < 1e12 else f"{value:.5g}"
-
-
-def _printable(text: str) -> str:
-    """A cell or a name must not steer the terminal."""
-    return "".join(letter if letter.isprintable() or letter == "\u3000" else ascii(letter)[1:-1] for letter in text)

@@ -26,6 +26,11 @@ def columns(values: ArrayLike, name: str) -> Floats:
     return matrix.reshape(len(matrix), -1)
 
 
+def thinned(rows: Array, most: int) -> Array:
+    """At most so many rows, evenly spaced."""
+    return rows if len(rows) <= most else rows[np.linspace(0, len(rows) - 1, most).astype(int)]
+
+
 def expect_shape(array: Array, *shape: int) -> None:
     """Guard for stored arrays: kernels do not check their bounds."""
     if array.shape != shape:

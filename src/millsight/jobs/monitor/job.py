@@ -16,9 +16,8 @@ from millsight.jobs.shared.model import MOST_ABSENT
 from millsight.jobs.shared.options import Sources
 from millsight.jobs.shared.result import Result
 from millsight.jobs.shared.run import Run
-from millsight.methods.arrays import Floats, floats
+from millsight.methods.arrays import Floats, floats, thinned
 from millsight.methods.monitoring.episodes import describe
-from millsight.methods.monitoring.subspaces import thinned
 from millsight.methods.monitoring.training import SHIFT_ROWS, NothingToLearn, Settings, Training, train
 from millsight.tables.options import Source
 from millsight.tables.table import Table

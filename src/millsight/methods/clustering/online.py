@@ -5,21 +5,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from millsight.methods.arrays import Floats, Ints, expect_below, expect_shape, floats
+from millsight.methods.arrays import Floats, Ints, expect_below, expect_shape
 from millsight.methods.clustering.batch import PAPER_RULE, Rule, choose_centres, densities, paper_radius
 from millsight.methods.compiled import kernel, summing_kernel
 from millsight.methods.writable import Writable
 
 VACANT = -1
+MOST_CLUSTERED = 4000  # rows to start from: the cost grows with the square of their number
 _STRAYS = 32  # far samples remembered, among which a new centre may arise
 _FOUNDING_DENSITY = 3.0  # so that neither one wild sample nor two found a cluster
-_MOST_CLUSTERED = 4000
 _DENSITY, _MASS, _MEAN = range(3)  # columns of `Centres.records`
-
-
-def thinned(points: Floats) -> Floats:
-    """Evenly spaced rows, few enough to be clustered at once: the cost grows with the square of their number."""
-    return floats(points[:: -(-len(points) // _MOST_CLUSTERED)])
 
 
 @dataclass

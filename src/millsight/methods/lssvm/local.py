@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils._param_validation import Interval, StrOptions
 
-from millsight.methods.arrays import Floats
-from millsight.methods.clustering.online import VACANT, Centres, thinned
+from millsight.methods.arrays import Floats, floats, thinned
+from millsight.methods.clustering.online import MOST_CLUSTERED, VACANT, Centres
 from millsight.methods.lssvm.recursive import RecursiveLSSVM
 from millsight.methods.lssvm.windows import Lessons
 from millsight.methods.sensing.inputs import robust_scale
@@ -97,7 +97,8 @@ class LocalLSSVM(RecursiveLSSVM):
         self.mean_, self.scale_ = robust_scale(inputs)
         scaled = self._scaled(inputs)
         radius = None if isinstance(self.radius, str) else self.radius or np.sqrt(inputs.shape[1])
-        self.centres_ = Centres.of(thinned(scaled), radius, self.max_clusters, n_jobs=self.n_jobs)
+        sample = floats(thinned(scaled, MOST_CLUSTERED))
+        self.centres_ = Centres.of(sample, radius, self.max_clusters, n_jobs=self.n_jobs)
         self.windows_ = self._empty_windows(self.max_clusters, _THINNING)
         regimes = self.centres_.assign(scaled)
         latest = [np.flatnonzero(regimes[0] == slot)[-self.budget :] for slot in range(self.max_clusters)]

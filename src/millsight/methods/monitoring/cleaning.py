@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from millsight.methods.arrays import Flags, Floats, Ints
-from millsight.methods.monitoring.subspaces import ROWS_PER_FEATURE, thinned
+from millsight.methods.arrays import Flags, Floats, Ints, thinned
+from millsight.methods.monitoring.subspaces import ROWS_PER_FEATURE
 from millsight.methods.sfa.features import principal_axes
 from millsight.methods.sfa.moments import moments
 from millsight.methods.threads import blocks, parallel_map

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from millsight.methods.arrays import Floats, floats
+from millsight.methods.arrays import Floats, floats, thinned
 from millsight.methods.monitoring.projection import WORST_TAG, Features, Projection
 from millsight.methods.relief.weights import leading_share, relieff_weights
 from millsight.methods.sfa.features import Axes, principal_axes, slow_features
@@ -12,7 +12,6 @@ from millsight.methods.sfa.moments import Moments
 
 ROWS_PER_FEATURE = 4
 """With fewer rows, a direction's variance is too uncertain to divide by. The directions left over are pooled in Q."""
-_CLASS_ROWS = 1000
 _ANCHORS = 3000
 
 
@@ -28,11 +27,6 @@ class Split:
     def threshold(self) -> float:
         """The least weight in the main subspace."""
         return float(np.sort(self.weights)[-self.main])
-
-
-def thinned(rows: np.ndarray, most: int = _CLASS_ROWS) -> np.ndarray:
-    """At most so many rows, evenly spaced."""
-    return rows if len(rows) <= most else rows[np.linspace(0, len(rows) - 1, most).astype(int)]
 
 
 def principal_subspaces(moments: Moments, share: float, like: Split | None = None) -> tuple[Projection, Split]:

@@ -9,11 +9,11 @@ from typing import Literal
 
 import numpy as np
 
-from millsight.methods.arrays import Flags, Floats
+from millsight.methods.arrays import Flags, Floats, thinned
 from millsight.methods.monitoring import cleaning, limits
 from millsight.methods.monitoring.chart import ControlChart
 from millsight.methods.monitoring.projection import Projection
-from millsight.methods.monitoring.subspaces import Split, principal_subspaces, slow_subspaces, thinned, with_worst_tag
+from millsight.methods.monitoring.subspaces import Split, principal_subspaces, slow_subspaces, with_worst_tag
 from millsight.methods.sfa.moments import Moments, moments, with_lags
 from millsight.methods.threads import blocks, parallel_map, serial_blas
 
@@ -23,6 +23,7 @@ VARIANCE_SHARE, WEIGHT_SHARE = 0.9, 0.95
 SHIFT_ROWS = 5760
 """Eight hours of a row every five seconds."""
 _BLOCK = 1024
+_CLASS_ROWS = 1000  # of normal running and of each fault, for ReliefF
 
 
 class NothingToLearn(ValueError):
@@ -71,7 +72,7 @@ class _Learner:
         settings = self.settings
         if settings.features == "pca":
             return principal_subspaces(found, settings.share or VARIANCE_SHARE, like)
-        classes = [thinned(self.rows), *self.faults]
+        classes = [thinned(self.rows, _CLASS_ROWS), *self.faults]
         projection, split = slow_subspaces(found, classes, settings.share or WEIGHT_SHARE, settings.n_neighbors, like)
         if settings.limits == "held-out" and (like or split).kept > 1:
             projection = with_worst_tag(projection, found, split.kept, self.rows.shape[1] // (settings.lags + 1))
@@ -144,7 +145,7 @@ def _cleaned(normal: Floats, breaks: Flags | None) -> tuple[Floats, Flags, Flags
 
 
 def _examples(fault: Floats, mean: Floats, lags: int) -> Floats:
-    rows = thinned(with_lags(fault, lags))
+    rows = thinned(with_lags(fault, lags), _CLASS_ROWS)
     return np.where(np.isfinite(rows), np.clip(rows, -1e60, 1e60), mean)
 
 

@@ -5,8 +5,8 @@ from functools import cache
 
 import numpy as np
 
-from millsight.methods.arrays import Floats, Ints
-from millsight.methods.clustering.online import Centres, thinned
+from millsight.methods.arrays import Floats, Ints, floats, thinned
+from millsight.methods.clustering.online import MOST_CLUSTERED, Centres
 from millsight.methods.lssvm.windows import Lessons, Windows
 from millsight.methods.sensing.anchored import Anchored, Linear, feature_count
 from millsight.methods.sensing.awaited import Arrivals, Awaited
@@ -66,7 +66,7 @@ class WarmUp:
         self.values = standardise(arrivals.values[kept], self.centre, self.spread)
         self.trend_gain = 1 / max(float(np.abs(np.diff(self.values)).mean()), 0.1)
         self.scaled = self._inputs(()).run(self.tags, 0)[0]
-        self.clustered = self._inputs(()).run(thinned(tags), 0)[0]
+        self.clustered = self._inputs(()).run(floats(thinned(tags, MOST_CLUSTERED)), 0)[0]
         self._replayed, self._regimes, self._weights = cache(self._replay), cache(self._assign), cache(self._weigh)
 
     def sensor(self, settings: Settings, awaited: Awaited) -> Sensor:
