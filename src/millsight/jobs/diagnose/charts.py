@@ -73,8 +73,14 @@ def labelled_map(som: LabelledMap, faults: list[str]) -> Chart:
         "Similar cases lie together. Each unit is marked with its commonest fault: larger for more cases, paler where "
         "faults mix. Faults that share a border are the ones most easily confused."
     )
+    height = min(max(480, 90 + 19 * len(faults)), 900)  # for the legend
     chart = Chart(
-        "Self-organising map of the kept symptoms", x="map column", y="map row", caption=caption, height=480, wide=True
+        "Self-organising map of the kept symptoms",
+        x="map column",
+        y="map row",
+        caption=caption,
+        height=height,
+        wide=True,
     )
     cases, winner = som.hits.sum(axis=2), som.hits.argmax(axis=2)
     for code, name in enumerate(faults):
