@@ -42,3 +42,11 @@ def test_the_most_alike_fault_or_none(episode):
     known = {"offset": episode(Fault("offset", 1, 50, 8)).signature, "fan": episode(Fault("fan", 2, 50, 6)).signature}
     faults = [Fault("offset", 1, 50, -6), Fault("fan", 2, 50, 8), Fault("offset", 2, 50, 8), Fault("fan", 3, 50, 6)]
     assert [most_alike(episode(fault, seed=2).signature, known)[0] for fault in faults] == ["offset", "fan", None, None]
+
+
+@pytest.mark.parametrize(("wave", "kind"), [(np.sin, "disturbed dynamics"), (np.ones_like, "steady shift")])
+def test_a_swing_too_slow_for_the_steps_to_show_is_no_shift(wave, kind):
+    rows = np.random.default_rng(0).normal(size=(2400, 6))
+    monitor, later = SFAMonitor().fit(rows[:2000]), rows[2000:]
+    later[:, :3] += 5 * wave(np.arange(400.0) / 15)[:, None]
+    assert describe(monitor.chart_, later, np.zeros(400, bool), monitor.monitor(later)).kind == kind

@@ -36,6 +36,8 @@ def describe(chart: ControlChart, rows: Floats, breaks: Flags, scores: Scores) -
     levels, steps = chart.deviations(rows, breaks, chart.start().previous)
     shares = _shares(chart, levels, steps, scores, chosen)
     kind = _kind(chart, rows, breaks, scores, chosen, int(shares.argmax()))
+    if kind == "steady shift" and _swings(chart, levels[chosen]):
+        kind = "disturbed dynamics"
     return Episode(kind, shares, _signature(chart, levels[chosen]))
 
 
@@ -66,6 +68,14 @@ def _kind(chart: ControlChart, rows: Floats, breaks: Flags, scores: Scores, chos
     without[:, tag] = np.nan
     cleared = 1 - chart.score(without, chart.start(), breaks).alarm[chosen].mean() >= _CLEARED
     return "suspected sensor fault" if cleared and np.isnan(chart.constants[tag]) else "steady shift"
+
+
+def _swings(chart: ControlChart, levels: Floats) -> bool:
+    """Whether the rows scatter more, beyond what is normal, than they have moved. S² misses a slow oscillation."""
+    features, limits = chart.projection.levels, chart.limits
+    scaled = levels @ features.weights / np.sqrt(limits.upper[features.groups])
+    usual = (limits.typical / limits.upper)[np.unique(features.groups)].sum()
+    return bool(scaled.var(axis=0).sum() - usual > (scaled.mean(axis=0) ** 2).sum())
 
 
 def _signature(chart: ControlChart, levels: Floats) -> Floats:
