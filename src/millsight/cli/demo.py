@@ -1,15 +1,20 @@
 """Run the jobs on a simulated mill, through the same command line as a user."""
 
 import json
+import os
+import subprocess
+import sys
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 
 from millsight.cli import output as out
-from millsight.cli.app import dispatch
 from millsight.errors import InputError, did_you_mean, listing
 from millsight.files import replacing
 from millsight.jobs.registry import JOBS
 from millsight.jobs.shared.demo import Demo
+from millsight.jobs.shared.progress import say
+from millsight.methods.threads import parallel_iter
 from millsight.report.blocks import Grid, Link, Page, Section
 from millsight.report.render import render
 
@@ -20,7 +25,11 @@ def run_demo(folder: Path, only: list[str] | None) -> None:
             raise InputError(f"There is no job {name!r}. {did_you_mean(name, JOBS)}")
     _claim(folder)
     with replacing(folder / "index.html") as draft:
-        runs = {name: _run_job(name, folder) for name in only or JOBS}
+        names, runs = list(dict.fromkeys(only or JOBS)), {}
+        say("Simulating a mill and running the jobs. The first demo also compiles them, which takes up to a minute.")
+        for name, (said, section, found) in zip(names, parallel_iter(partial(_run_job, folder), names)):
+            out.answer(f"\n{said.rstrip()}")
+            runs[name] = section, found
         missed = [name for name, (_, found) in runs.items() if not found]
         answer = [
             f"What was planted was missed by {listing(missed)}." if missed else "Each job found what was planted.",
@@ -44,12 +53,18 @@ def _claim(folder: Path) -> None:
         draft.write_text("`millsight demo` simulated the files here, and replaces them each time.\n", encoding="utf-8")
 
 
-def _run_job(name: str, folder: Path) -> tuple[Section, bool]:
+def _run_job(folder: Path, name: str) -> tuple[str, Section, bool]:
+    """In a process of its own, because compiling keeps a whole process to one core."""
     demo: Demo = import_module(f"millsight.jobs.{name}.demo").prepare(folder / "data")
     arguments = [name, *map(str, demo.arguments), "-o", str(folder / name)]
     line = " ".join(f'"{word}"' if set(word) & set(" []()&") else word for word in ["millsight", *arguments])
-    out.answer(f"\n> {line}")
-    dispatch(arguments)
+    command, environment = (
+        [sys.executable, "-P", "-m", "millsight", *arguments],
+        {**os.environ, "PYTHONIOENCODING": "utf-8"},
+    )
+    done = subprocess.run(command, capture_output=True, encoding="utf-8", env=environment)
+    if done.returncode:
+        raise InputError(f"The demo stopped at: {line}\n{done.stderr.strip()}")
     summary = json.loads((folder / name / "result.json").read_text(encoding="utf-8"))
     found = demo.found(summary)
     rows: list[list[object]] = [
@@ -58,4 +73,4 @@ def _run_job(name: str, folder: Path) -> tuple[Section, bool]:
         ["Found", found],
         ["Command", line],
     ]
-    return Section(name, [" ".join(summary["answer"][:2]), Grid([], rows)]), found
+    return f"> {line}\n{done.stdout}", Section(name, [" ".join(summary["answer"][:2]), Grid([], rows)]), found
