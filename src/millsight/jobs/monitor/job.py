@@ -10,7 +10,7 @@ from millsight.jobs.monitor.checks import check_file
 from millsight.jobs.monitor.findings import Findings, KnownFault
 from millsight.jobs.monitor.model import MonitorModel
 from millsight.jobs.monitor.normal import Normal, read_normal
-from millsight.jobs.monitor.report import page
+from millsight.jobs.monitor.report import build_page
 from millsight.jobs.monitor.sources import Named, batches, named, upright
 from millsight.jobs.shared.model import MOST_ABSENT
 from millsight.jobs.shared.options import Sources
@@ -57,7 +57,7 @@ def run_monitor(
     sample = normal.values[thinned(np.flatnonzero(training.used), 20_000)]
     band = np.nanquantile(sample, [0.005, 0.5, 0.995], axis=0)
     findings = Findings(model, settings, training, band, known, checked)
-    return run.finish(findings.summary(), page(findings), findings.tables(), model)
+    return run.finish(findings.summary(), build_page(findings), findings.tables(), model)
 
 
 def _check_options(settings: Settings, interval: float | None) -> None:

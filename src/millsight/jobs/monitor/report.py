@@ -13,7 +13,7 @@ _FEWEST_INDEPENDENT = 6
 _WIDE = 25  # times the typical value of its statistic
 
 
-def page(findings: Findings) -> Page:
+def build_page(findings: Findings) -> Page:
     sections = [_check_section(findings, check) for check in findings.checks]
     if len(findings.checks) > 1:
         sections.insert(0, Section("Files checked", [_check_list(findings.checks)]))

@@ -18,7 +18,7 @@ _TIER_COLOURS = {"key": BLUE, "important": SKY, "general": GREY, "negligible": "
 _POINTS = 1200
 
 
-def make_page(findings: Findings, summary: Summary) -> Page:
+def build_page(findings: Findings, summary: Summary) -> Page:
     validation, features = summary["validation"], summary["features"]
     figures = {
         f"{measure(validation)} on unseen rows": overall(validation),

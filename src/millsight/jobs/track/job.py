@@ -17,11 +17,12 @@ from millsight.jobs.track.inputs import choose_tags, tag_names
 from millsight.jobs.track.model import TrackModel
 from millsight.jobs.track.order import check_order
 from millsight.jobs.track.replay import Replay, replay
-from millsight.jobs.track.report import track_page
+from millsight.jobs.track.report import build_page
 from millsight.jobs.track.timeline import FEWEST_MEASUREMENTS, Delay, Timeline
-from millsight.methods.arrays import Array, Floats
+from millsight.methods.arrays import Floats
 from millsight.methods.sensing.tuning import choose_settings
 from millsight.methods.sensing.warmup import WarmUp
+from millsight.report import series
 from millsight.tables.options import Source
 from millsight.tables.table import Table
 
@@ -64,7 +65,9 @@ def run_track(
     }
     if gaps := int(np.count_nonzero(replayed.columns["missing_inputs"])):
         run.note(f"An input is missing in {counted(gaps, 'predicted row')}. Its last value stood in.")
-    page = track_page(found, Series(_axis(table, time)[warmup:], truth[warmup:], replayed.columns, judged))
+    dated = time is not None and table.columns[time].kind == "time"
+    axis = series.timeline(np.arange(len(table)), clock if seconds is None else seconds, dated)
+    page = build_page(found, Series(axis[warmup:], truth[warmup:], replayed.columns, judged))
     predictions = _predictions(table, time, target, truth, replayed)
     return run.finish(found, page, {"predictions": predictions}, model.with_state(state))
 
@@ -98,15 +101,6 @@ def _warm_up(run: Run, table: Table, target: str, timeline: Timeline, given: int
     if np.isnan(timeline.truth()[warmup:]).all():
         raise InputError(f"{where} has no measurement after row {warmup:,} to judge the sensor by. Lower --warmup.")
     return timeline, warmup
-
-
-def _axis(table: Table, time: str | None) -> Array:
-    """Dates if every row has one and they never step back, else row numbers."""
-    if time and table.columns[time].kind == "time" and not table.frame[time].null_count():
-        dates = table.frame[time]
-        if dates.is_sorted():
-            return dates.to_numpy()
-    return np.arange(1, len(table) + 1)
 
 
 def _predictions(table: Table, time: str | None, target: str, truth: Floats, replayed: Replay) -> pl.DataFrame:

@@ -18,7 +18,7 @@ _ANSWERS = {
 _KERNELS = {"rbf": "RBF", "linear": "linear", "mixed": "RBF plus linear"}
 
 
-def track_page(found: dict[str, Any], series: Series) -> Page:
+def build_page(found: dict[str, Any], series: Series) -> Page:
     target, unit, validation = found["target"], found["unit"], found["validation"]
     label = with_unit(target, unit)
     sections = [
