@@ -16,10 +16,12 @@ from millsight.simulation.hot_strip import CAUSES, EFFECT, SCATTER, TARGET, hot_
 SEEDS = 50
 PLACING = {"speed": "speed", "guide": "temperature", "reversed": "rougher"}
 DEFAULT = {"target": TARGET, **PLACING}
+TRACE = {"target": "gauge=width", "zone": "0:0.15", "ignore": TARGET, **PLACING}
 VARIANTS = {
     "no speed": DEFAULT | {"speed": ()},
     "paper, within grade": DEFAULT | {"method": "paper", "within": "grade"},
-    "width trace as target": {"target": "gauge=width", "zone": "0:0.15", "ignore": TARGET, **PLACING},
+    "width trace as target": TRACE,
+    "width trace, no speed": TRACE | {"speed": ()},
 }
 
 
@@ -67,17 +69,47 @@ def bench_no_cause(runs=4 * SEEDS):
     yield f"With no cause, {alarms} of {runs} runs had a significant suspect."
 
 
-def bench_variants(runs=60):
+def bench_variants(runs=60, clean_runs=4 * SEEDS):
     """The causes take turns."""
-    counts = np.zeros((len(VARIANTS), 2))
+    hits, alarms = np.zeros((2, len(VARIANTS)))
     for seed, name in zip(range(runs), cycle(CAUSES)):
-        planted, clean = hot_strip(150, name, seed=3000 + seed), hot_strip(150, None, seed=4000 + seed)
-        for count, options in zip(counts, VARIANTS.values()):
-            first = suspects(planted, seed, **options)[0]
-            count[0] += first["significant"] and CAUSES[name].tag in [first["name"], *first["twins"]]
-            count[1] += any(one["significant"] for one in suspects(clean, seed, **options))
-    header = [f"Variant, {runs} runs each", "Cause or its listed twin first", "A significant suspect with no cause"]
-    yield markdown(header, [[name, *shares(count, runs)] for name, count in zip(VARIANTS, counts)])
+        mill = hot_strip(150, name, seed=3000 + seed)
+        firsts = [suspects(mill, seed, **options)[0] for options in VARIANTS.values()]
+        hits += [one["significant"] and CAUSES[name].tag in [one["name"], *one["twins"]] for one in firsts]
+    for seed in range(clean_runs):
+        mill = hot_strip(150, None, seed=5000 + seed)
+        alarms += [any(one["significant"] for one in suspects(mill, seed, **options)) for options in VARIANTS.values()]
+    header = [
+        "Variant",
+        f"Cause or its listed twin first, {runs} runs",
+        f"Any suspect with no cause, {clean_runs} runs",
+    ]
+    yield markdown(header, list(zip(VARIANTS, shares(hits, runs), [f"{count / clean_runs:.1%}" for count in alarms])))
+
+
+def bench_many_coils(coils=6000):
+    """An error of position is a bias, so more coils would make it certain."""
+    mill = hot_strip(coils, None, seed=6000)
+    for name in ("width trace as target", "width trace, no speed"):
+        found = sum(one["significant"] for one in suspects(mill, 0, **VARIANTS[name]))
+        yield f"{name}, {coils:,} coils with no cause: {found} significant suspects."
+
+
+def bench_mill_twin():
+    """The oracle knows the two tags, the zone, the shape of the upset, and that the effect is a line within a grade."""
+    cause, wins = CAUSES["twin"], 0
+    travel = pl.col("speed [m/s]").cum_sum()
+    hump = (np.pi * (travel / travel.last() / cause.zone[1]).clip(0, 1)).sin()
+    upsets = [pl.cov(tag, hump).alias(tag) for tag in (cause.tag, cause.twin)]
+    within_grade = [pl.col(name) - pl.mean(name).over("grade") for name in (TARGET, cause.tag, cause.twin)]
+    alike = []
+    for seed in range(runs := 4 * SEEDS):
+        mill = hot_strip(150, "twin", seed=1000 + seed)
+        table = mill.coils.join(mill.stations[cause.station].group_by("coil").agg(upsets), on="coil")
+        fits = np.abs(np.corrcoef(table.select(within_grade).to_numpy().T))
+        wins += fits[0, 1] > fits[0, 2]
+        alike.append(fits[1, 2])
+    yield f"The twins' upsets correlate {np.mean(alike):.4f}. An oracle puts the cause first in {wins} of {runs} runs."
 
 
 def bench_twins():
@@ -88,9 +120,8 @@ def bench_twins():
         for seed in range(SEEDS):
             cause, own, noise = np.random.default_rng(seed).normal(size=(3, 150))
             twin, y = likeness * cause + (1 - likeness**2) ** 0.5 * own, EFFECT * cause + SCATTER * noise
-            first = millsight.explain(pl.DataFrame({"y": y, "twin": twin, "x": cause}), target="y").summary["suspects"][
-                0
-            ]
+            table = pl.DataFrame({"y": y, "twin": twin, "x": cause})
+            first = millsight.explain(table, target="y").summary["suspects"][0]
             hits += [first["name"] == "x", np.corrcoef([y, cause, twin])[0, 1:].argmax() == 0]
         rows.append([likeness, *shares(hits, SEEDS)])
     yield markdown(["Correlation of the twin", "Cause first", "Bound"], rows)

@@ -67,6 +67,24 @@ def test_a_shape_that_all_coils_share_is_no_evidence(explain, mill):
     assert not first(result)["significant"]
 
 
+@pytest.mark.parametrize("options", [{}, {"guide": ()}, {"method": "paper", "within": "grade"}])
+def test_an_error_of_position_is_no_evidence(explain, options):
+    """By time alone, the ramp of the width and the skid marks beside it are misplaced together."""
+    mill = hot_strip(400, None, samples=150)
+    stations = {name: mill.stations[name] for name in ("finisher", "gauge")}
+    result = explain(stations, mill.coils, target="width", ignore=TARGET, zone="0:0.2", speed=(), **options)
+    assert not any(one["significant"] for one in result.summary["suspects"])
+
+
+def test_a_steep_tag_is_still_found_where_the_target_is_steep(explain, mill):
+    gauge, heat = mill.stations["gauge"], np.random.default_rng(0).normal(size=90)
+    own = coil.replace_strict(mill.coils["coil"], heat)
+    gauge = gauge.with_columns(pl.col("width [mm]") + 2 * own, pl.col("temperature [°C]") + 6 * own)
+    stations = {"finisher": mill.stations["finisher"], "gauge": gauge}
+    found = first(explain(stations, target="width", ignore=[TARGET, CAUSE], zone="0.06:0.1"))
+    assert (found["name"], found["station"], found["significant"]) == ("temperature [°C]", "gauge", True)
+
+
 @pytest.mark.parametrize("target", [TARGET, "gauge=width"])
 def test_the_papers_method(explain, mill, target):
     stations = {name: mill.stations[name] for name in ["finisher", "gauge"][: 1 + (target != TARGET)]}

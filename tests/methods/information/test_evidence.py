@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from millsight.methods.information.basis import curves, indicators
+from millsight.methods.information.basis import curves, indicators, quantiles
 from millsight.methods.information.evidence import Terms, Trial, bits, p_values
 from millsight.methods.information.shuffles import halves, rotations, shuffles
 
@@ -64,6 +64,24 @@ def test_gaps_that_a_trace_shares_with_the_target_are_no_evidence():
         test = trial(curves(y, BOUNDS)[:, :1], rng, np.ones((1, 6), bool), 50)
         real.append(test.weigh([Terms(curves(x, BOUNDS)[:, None], (4,))])[0].strength[[0, 1]])
     assert np.mean(real, axis=0)[0] < np.mean(real, axis=0)[1] + 0.3
+
+
+def test_an_allowance_comes_off_the_real_correlation_only():
+    y, x = np.random.default_rng(7).normal(size=(2, 1, 60))
+    target, terms = curves(y, BOUNDS)[:, :1], curves(x + y, BOUNDS)[:, None, :1]
+    test, correlation = trial(target, np.random.default_rng(8)), terms[0, 0, 0] @ target[0, 0]
+    chance = np.mean((target[0, 0, test.donors[1:]] @ terms[0, 0, 0]) ** 2)
+    for allowance, left in (0.2, correlation - 0.2), (1, 0):
+        (found,) = test.weigh([Terms(terms, (1,), np.full((1, 2), allowance))])
+        assert found.shares[0, 0] == pytest.approx((left**2 - chance) / (1 - chance), rel=1e-4)
+
+
+def test_quantiles_skip_gaps():
+    values = np.random.default_rng(9).normal(size=(3, 20))
+    values[1, ::3], values[2] = np.nan, np.nan
+    found = quantiles(values, np.array([0.05, 0.5, 1]))
+    assert found[:2] == pytest.approx(np.nanquantile(values[:2], [0.05, 0.5, 1], axis=1, method="midpoint").T)
+    assert np.isnan(found[2]).all()
 
 
 def test_shuffles_keep_strata_and_groups():

@@ -5,13 +5,13 @@ from typing import Literal
 
 import numpy as np
 
-from millsight.jobs.explain.summary import derived_name
+from millsight.jobs.explain.summary import Key, derived_name
 from millsight.jobs.explain.survey import Profile, Survey
 from millsight.jobs.explain.target import category_levels, measured
 from millsight.jobs.explain.zones import CELLS, LEVEL_ZONES, LOCAL_ZONES, SPREAD_ZONES, zone_means
 from millsight.jobs.shared.run import Run
 from millsight.methods.arrays import Array, Floats, Ints
-from millsight.methods.information.basis import medians
+from millsight.methods.information.basis import quantiles
 from millsight.tables.table import Table
 
 Statistic = Literal["value", "level", "local", "spread"]
@@ -19,13 +19,17 @@ Statistic = Literal["value", "level", "local", "spread"]
 
 @dataclass
 class Tag:
-    """A profile along the strip, or a value for each row of the coil table. With `levels` the values number them."""
+    """A profile along the strip, or a value for each row of the coil table. With `levels` the values number them.
+
+    A tag that `shows_error` is itself a measure of the error in the target's positions.
+    """
 
     name: str
     station: str | None
     unit: str | None
     data: Profile | Floats
     levels: list[str] = field(default_factory=list)
+    shows_error: bool = False
 
 
 @dataclass
@@ -46,7 +50,7 @@ class View:
         profile = self.tag.data.load(rows)
         if self.statistic == "spread":
             return profile[CELLS:]
-        return profile[:CELLS] - medians(profile[:CELLS].T).T if self.statistic == "local" else profile[:CELLS]
+        return profile[:CELLS] - quantiles(profile[:CELLS].T, 0.5).T if self.statistic == "local" else profile[:CELLS]
 
     def values(self, rows: Ints) -> Array:
         """Shape (positions, variables, coils)."""
@@ -77,7 +81,7 @@ def table_tags(table: Table, names: list[str]) -> list[Tag]:
 
 def trace_tags(run: Run, survey: Survey) -> list[Tag]:
     """Each station's living tags, and how long each coil took there."""
-    tags = []
+    tags, leader, witnesses = [], survey.plan.stations[0], survey.warps | _speeds(survey)
     for station in survey.plan.stations:
         own = {
             key.name: one for key, one in survey.profiles.items() if key.station == station.name and key.kind == "tag"
@@ -86,7 +90,9 @@ def trace_tags(run: Run, survey: Survey) -> list[Tag]:
             if name == station.target:
                 continue
             if profile.varies:
-                tags.append(Tag(name, station.name, profile.unit, profile))
+                tags.append(
+                    Tag(name, station.name, profile.unit, profile, shows_error=Key(station.name, name) in witnesses)
+                )
             else:
                 run.set_aside(
                     f"{name} ({station.name})", f"a dead tag: {'empty' if np.isinf(profile.low) else 'constant'}"
@@ -94,5 +100,15 @@ def trace_tags(run: Run, survey: Survey) -> list[Tag]:
         log, duration = survey.log_of(station.name), np.full(len(survey.labels), np.nan)
         duration[log["coil"]] = log["duration"]
         if log["duration"].min() != log["duration"].max():
-            tags.append(Tag(derived_name("duration", own), station.name, "s" if station.time else "samples", duration))
+            unit = "s" if station.time else "samples"
+            tags.append(Tag(derived_name("duration", own), station.name, unit, duration, shows_error=not leader.speed))
     return tags
+
+
+def _speeds(survey: Survey) -> set[Key]:
+    """The speed behind the target's positions or, if they come from time, each one that would have put them right."""
+    leader = survey.plan.stations[0]
+    if leader.speed:
+        return {Key(leader.name, leader.speed)}
+    found = {one.name: one.speed or survey.opened[one.name].head.match("speed") for one in survey.plan.stations}
+    return {Key(station, speed) for station, speed in found.items() if speed}

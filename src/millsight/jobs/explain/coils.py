@@ -9,17 +9,12 @@ from millsight.jobs.explain.request import Request, station_name
 from millsight.jobs.explain.stations import Opened
 from millsight.jobs.shared.grouping import label_codes
 from millsight.jobs.shared.run import Run
-from millsight.methods.arrays import Ints
 from millsight.tables.labels import label_key
 from millsight.tables.options import Source
 from millsight.tables.partitions import partition_value
 from millsight.tables.table import Table
 
 _TRACE_ROWS = 10
-
-
-def rows_of(table: Table, rows: Ints) -> Table:
-    return replace(table, frame=table.frame[rows], written={name: cells[rows] for name, cells in table.written.items()})
 
 
 def split_long_table(run: Run, data: Source, table: Table, request: Request) -> Table:
@@ -37,7 +32,7 @@ def split_long_table(run: Run, data: Source, table: Table, request: Request) -> 
     name = station_name(data, len(request.traces) + 1)
     request.traces.setdefault(name, table.frame.drop(fixed[1:]))
     run.note(f"{table.source} has many rows for each coil, so it counts as the station {name!r}.")
-    table = rows_of(table, first)
+    table = table.take(first)
     return replace(table, frame=table.frame[fixed], columns={name: table.columns[name] for name in fixed})
 
 
@@ -73,4 +68,4 @@ def one_row_per_coil(run: Run, table: Table, column: str) -> Table:
         )
     if keys.has_nulls():
         run.note(f"Left out {counted(keys.null_count(), 'row')} of {table.source} with no {column!r}.")
-    return rows_of(table, np.flatnonzero((keys.is_not_null() & ~again).to_numpy()))
+    return table.take(np.flatnonzero((keys.is_not_null() & ~again).to_numpy()))

@@ -25,13 +25,17 @@ class Warper:
     by_speed: bool
     paper: bool
 
+    @property
+    def band(self) -> float:
+        """A speed slips by a few percent. Without one, a mill that speeds up threefold is a fifth of the strip off."""
+        return 0.06 if self.by_speed else 0.35
+
     def places(self, guide: Floats, reference: Floats) -> Floats:
         """For each point of the reference, the position on the guide that meets it."""
         if self.paper:
             return (dtw(guide, reference).positions() + 0.5) / POINTS
-        # A speed slips by a few percent. Without one, a mill that accelerates threefold is a fifth of the strip off.
-        band, penalty = (0.06, 0.3) if self.by_speed else (0.35, 0.05)
-        met = dtw(guide, reference, window=int(band * POINTS), cost="squared", penalty=penalty).positions()
+        penalty = 0.3 if self.by_speed else 0.05
+        met = dtw(guide, reference, window=int(self.band * POINTS), cost="squared", penalty=penalty).positions()
         return np.clip((_smoothed(met, 6) + 0.5) / POINTS, 0, 1)
 
     def align(self, strip: Strip, guide: Floats, reference: Floats) -> Floats:

@@ -5,8 +5,9 @@ import numpy as np
 from millsight.errors import InputError, counted, listing
 from millsight.jobs.explain.audit import audit_traces
 from millsight.jobs.explain.candidates import table_tags, trace_tags
-from millsight.jobs.explain.coils import id_column, one_row_per_coil, rows_of, split_long_table
+from millsight.jobs.explain.coils import id_column, one_row_per_coil, split_long_table
 from millsight.jobs.explain.design import make_design
+from millsight.jobs.explain.misplacing import misplacement
 from millsight.jobs.explain.outcome import Outcome
 from millsight.jobs.explain.ranking import rank
 from millsight.jobs.explain.report import build_page
@@ -42,14 +43,15 @@ def run_explain(run: Run, data: Source, request: Request) -> Result:
             _check_without_traces(run, table, request)
         target = _target(table, request, survey)
         rows = _usable_rows(run, table, target, survey)
-        usable = rows_of(table, rows)
+        usable = table.take(rows)
         inputs = _inputs(run, usable, request)
         design = make_design(run, usable, rows, target.of(rows), request, inputs)
         tags = table_tags(table, [name for name in inputs if name not in design.within])
         tags += trace_tags(run, survey) if survey else []
         if not tags and not design.within:
             raise InputError(f"Nothing is left to explain {target.name!r} with. Add columns to the table, or --traces.")
-        findings, draws = run_tests(run, design, tags)
+        misplaced = misplacement(survey, design) if survey and target.station else None
+        findings, draws = run_tests(run, design, tags, misplaced)
         outcome = Outcome(design, rank(findings, design, run.paper), findings, draws, run.paper, survey, audit)
         return run.finish(outcome.summary(), build_page(outcome), outcome.tables())
 

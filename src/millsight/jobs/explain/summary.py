@@ -50,6 +50,7 @@ class Summary:
     profiles: dict[Key, Singles] = field(default_factory=dict)
     units: dict[Key, str | None] = field(default_factory=dict)
     gaps: dict[Key, int] = field(default_factory=dict)
+    warps: set[Key] = field(default_factory=set)
     log: list[pl.DataFrame] = field(default_factory=list)
     failures: dict[str, dict[Path, str]] = field(default_factory=dict)
     window: Floats = field(default_factory=lambda: np.zeros((0, 2)))
@@ -114,6 +115,7 @@ def _align(
     summary.profiles[Key(station.name, station.guide, "after")] = drawn[1]
     name = derived_name("warp", samples.units)
     samples.frame, samples.units[name] = samples.frame.with_columns(pl.Series(name, warp)), "% of length"
+    summary.warps.add(Key(station.name, name))
 
 
 def derived_name(name: str, taken: dict | set) -> str:

@@ -60,6 +60,7 @@ class Survey:
     references: dict[str, str] = field(default_factory=dict)
     profiles: dict[Key, Profile] = field(default_factory=dict)
     gaps: Counter[Key] = field(default_factory=Counter)
+    warps: set[Key] = field(default_factory=set)
     log: pl.DataFrame = field(default_factory=pl.DataFrame)
     window: tuple[float, float] = (0.0, 1.0)
 
@@ -88,7 +89,8 @@ def survey_traces(run: Run, plan: Plan, opened: dict[str, Opened], labels: pl.Se
             _choose_reference(survey, station, batches)
     _collect(run, survey, batches, store)
     for name, one in opened.items():
-        run.record(one.source, name, None, int(survey.log_of(name)["samples"].sum()))
+        sha256 = None if one.folder else one.head.sha256  # Parquet is read in parts, so it has none either
+        run.record(one.source, name, sha256, int(survey.log_of(name)["samples"].sum()))
     return survey
 
 
@@ -123,6 +125,7 @@ def _collect(run: Run, survey: Survey, batches: list[Batch], store: Store) -> No
             profile.low = np.fmin.reduce(values[:, :CELLS], axis=None, initial=profile.low)
             profile.high = np.fmax.reduce(values[:, :CELLS], axis=None, initial=profile.high)
         survey.gaps.update(summary.gaps)
+        survey.warps |= summary.warps
         logs += summary.log
         windows.append(summary.window)
     if not logs:

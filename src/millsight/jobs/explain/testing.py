@@ -9,6 +9,7 @@ import numpy as np
 
 from millsight.jobs.explain.candidates import Tag, View, views_of
 from millsight.jobs.explain.design import Design
+from millsight.jobs.explain.misplacing import Misplacement
 from millsight.jobs.explain.zones import CELLS, LEVEL_ZONES, SPREAD_CELLS, members, zone_means
 from millsight.jobs.shared.run import Run
 from millsight.methods.arrays import Array, Floats, Ints, Singles
@@ -46,12 +47,12 @@ class Task:
     views: list[View]
 
 
-def run_tests(run: Run, design: Design, tags: list[Tag]) -> tuple[list[Finding], int]:
+def run_tests(run: Run, design: Design, tags: list[Tag], misplaced: Misplacement | None) -> tuple[list[Finding], int]:
     """A finding for each tag, and the number of draws."""
     coils, along = len(design.rows), design.target.station is not None
     views = [views_of(tag, along, run.paper) for tag in tags]
     trial = _trial(run, design)
-    weigh = partial(_weigh, trial, design.rows, design.bounds, run.paper)
+    weigh = partial(_weigh, trial, design.rows, design.bounds, run.paper, misplaced)
     tasks = _tasks([view for own in views for view in own], len(trial.target) * max(coils, len(trial.donors)))
     flat = chain.from_iterable(run.map(weigh, tasks, "Testing against shuffled coils"))
     evidence = [[next(flat) for _ in own] for own in views]
@@ -86,10 +87,17 @@ def _tasks(views: list[View], values_per_variable: int) -> Iterator[Task]:
         yield task
 
 
-def _weigh(trial: Trial, rows: Ints, bounds: Ints, paper: bool, task: Task) -> list[Evidence]:
+def _weigh(
+    trial: Trial, rows: Ints, bounds: Ints, paper: bool, misplaced: Misplacement | None, task: Task
+) -> list[Evidence]:
     first, *others = task.views
     if others or first.zones is None:
-        return trial.weigh([_terms(view.values(rows), bool(view.tag.levels), bounds, paper) for view in task.views])
+        sets = []
+        for view in task.views:
+            values = view.values(rows)
+            allowance = misplaced.allowance(view, values[:, 0]) if misplaced else None
+            sets.append(_terms(values, bool(view.tag.levels), bounds, paper)._replace(allowance=allowance))
+        return trial.weigh(sets)
     # With very many coils, even one view is too large, and its zones take turns.
     cells, turns = first.cells(rows), blocks(len(first.zones), _MANY_VALUES // len(rows))
     parts = [

@@ -9,7 +9,7 @@ from itertools import pairwise
 import numpy as np
 from scipy.special import ndtri
 
-from millsight.methods.arrays import Array, Flags, Ints, Singles
+from millsight.methods.arrays import Array, Flags, Floats, Ints, Singles
 from millsight.methods.compiled import summing_kernel
 
 TERMS = 4
@@ -17,18 +17,19 @@ _REACH = 2.6  # standard deviations; one wild coil must not make a suspect
 _NORMAL = np.clip(ndtri((np.arange(8191) + 0.5) / 8191), -_REACH, _REACH).astype(np.float32)
 
 
-def medians(values: Array) -> Array:
-    """Over the last axis, which stays, skipping gaps. Many times quicker than `numpy.nanmedian`."""
+def quantiles(values: Array, shares: Floats | float) -> Array:
+    """Along the last axis, which stays, skipping gaps. Many times quicker than `numpy.nanquantile`'s "midpoint"."""
     ordered = np.sort(values, axis=-1)
-    count = (ordered == ordered).sum(axis=-1, keepdims=True)
-    return (np.take_along_axis(ordered, (count - 1) // 2, -1) + np.take_along_axis(ordered, count // 2, -1)) / 2
+    places = ((ordered == ordered).sum(axis=-1, keepdims=True) - 1) * shares
+    below, above = (np.take_along_axis(ordered, side(places).astype(int), -1) for side in (np.floor, np.ceil))
+    return (below + above) / 2
 
 
 def centred(values: Array, bounds: Ints) -> Singles:
     """Each value less the median of its stratum."""
     found = np.empty(values.shape, np.float32)
     for start, stop in pairwise(bounds):
-        found[..., start:stop] = values[..., start:stop] - medians(values[..., start:stop])
+        found[..., start:stop] = values[..., start:stop] - quantiles(values[..., start:stop], 0.5)
     return found
 
 

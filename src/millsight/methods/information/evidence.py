@@ -14,10 +14,15 @@ from millsight.methods.arrays import Array, Flags, Floats, Indices, Singles
 
 
 class Terms(NamedTuple):
-    """`curves` has the shape (positions, variables, terms, coils). Each of `steps` tries that many first terms."""
+    """`curves` has the shape (positions, variables, terms, coils). Each of `steps` tries that many first terms.
+
+    An `allowance` holds, for each position, correlations with the target that are no evidence: for the line, which is
+    the first of several steps, and for the other terms.
+    """
 
     curves: Singles
     steps: tuple[int, ...]
+    allowance: Floats | None = None
 
 
 class Evidence(NamedTuple):
@@ -41,7 +46,7 @@ class Trial:
     def weigh(self, sets: Sequence[Terms]) -> list[Evidence]:
         """Several sets share the cost of shuffling the target. Curves with one position hold at all of them."""
         (positions, classes, coils), draws = self.target.shape, len(self.donors)
-        sets = [Terms(np.broadcast_to(own, (positions, *own.shape[1:])), steps) for own, steps in sets]
+        sets = [one._replace(curves=np.broadcast_to(one.curves, (positions, *one.curves.shape[1:]))) for one in sets]
         ends = np.cumsum([terms.curves[0].size // coils for terms in sets])
         halves = self.halves.astype(np.float32)
         drawn = np.empty((draws + len(halves), coils), np.float32)
@@ -69,10 +74,20 @@ class Trial:
     def _pooled(self, by_position: Singles) -> Singles:
         return by_position if len(by_position) == 1 else np.tensordot(self.zones.astype(np.float32), by_position, 1)
 
+    def _deduct(self, squares: Singles, allowances: Floats) -> None:
+        """Shorten the products of the real coils, and of their halves, by each zone's allowance."""
+        for part, share in (squares[..., :1], 1), (squares[..., len(self.donors) :], 0.5):
+            length = np.sqrt(part.sum(axis=(1, 3), keepdims=True)).clip(min=1e-12)
+            part *= np.square((1 - share * allowances.reshape(-1, 1, 1, 1, 1) / length).clip(min=0))
+
     def _judge(self, terms: Terms, products: Singles, norms: Singles) -> Evidence:
         positions, variables, count, _ = terms.curves.shape
         draws, classes = len(self.donors), self.target.shape[1]
         squares = np.square(products).reshape(len(products), classes, variables, count, -1)
+        if terms.allowance is not None:
+            line = int(len(terms.steps) > 1)
+            for part, allowances in zip(np.split(squares, [line], 3), (self.zones @ terms.allowance).T):
+                self._deduct(part, allowances)
         shuffled, halved = squares[..., :draws], squares[..., draws:]
         # Scaling by a mean that includes the real data treats all draws alike, which keeps the test exact.
         usual = shuffled.mean(axis=-1, keepdims=True)

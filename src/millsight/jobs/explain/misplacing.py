@@ -1,0 +1,76 @@
+"""How much dependence an error in position can make, when the target is a trace.
+
+All signals are put on the positions of the target's station, so its error moves them together. Where the target and a
+tag both have a steep usual shape, a coil that is placed late is off in both, and shuffling whole coils would call that
+evidence. The correlation so made is at most the product of the two signals' correlations with the error.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from millsight.jobs.explain.candidates import View
+from millsight.jobs.explain.design import Design, residuals
+from millsight.jobs.explain.survey import Survey
+from millsight.jobs.explain.zones import CELLS
+from millsight.methods.arrays import Array, Floats, Ints
+from millsight.methods.information.basis import quantiles
+
+_SHARES = np.linspace(0.05, 0.95, 10)
+_NORMAL_SPREAD = 0.938  # of those quantiles of a standard normal variable
+_ERRORS_IN_BAND = 6  # standard errors of one station; the band holds four of the difference between two
+
+
+@dataclass
+class Misplacement:
+    """For each cell: the usual `error` of position, in cells, and how far it `moves` the target."""
+
+    error: Floats
+    moves: Floats
+    strata: Ints
+
+    def allowance(self, view: View, values: Array) -> Floats | None:
+        """For each cell, the correlation with the target that the error may explain: of a line, and of any curve."""
+        if view.tag.shows_error:
+            return np.tile(self.moves.clip(max=1), 2)
+        if view.statistic == "value":
+            return None
+        own = _moves(values, self.strata, self.error)
+        # No signal varies less than the error makes it, so a move above 1 shows that the error is smaller.
+        return own * self.moves / np.maximum(np.maximum(own, self.moves), 1) ** 2
+
+
+def misplacement(survey: Survey, design: Design) -> Misplacement:
+    """The error is what the guides had to be warped by. If none was, it is what the band of DTW allows for."""
+    start, stop = survey.window
+    living = [key for key in sorted(survey.warps) if survey.profiles[key].varies]
+    warps = [survey.profiles[key].load(design.rows)[:CELLS] for key in living]
+    if warps:
+        error = np.sqrt(_mean_square(residuals(np.hstack(warps), np.tile(design.strata, len(warps))))) / 100
+    else:
+        place = start + (stop - start) * (np.arange(CELLS) + 0.5) / CELLS
+        error = survey.plan.warper(survey.plan.stations[0]).band / _ERRORS_IN_BAND * np.abs(4 * place * (1 - place))
+    error *= CELLS / (stop - start)
+    return Misplacement(error, _moves(design.target.values, design.strata, error)[:, :1], design.strata)
+
+
+def _moves(values: Array, strata: Ints, error: Floats) -> Floats:
+    """How far each cell's quantiles are from those `error` cells away: their mean, and a typical one of them.
+
+    The unit is the standard deviation within the strata.
+    """
+    cells, usual = np.arange(CELLS), quantiles(values, _SHARES)
+    step = error.clip(1e-9, CELLS // 2 - 1)  # so that one side at least stays in the window
+    beside = [[np.interp(cells + side * step, cells, row, np.nan, np.nan) for row in usual.T] for side in (-1, 1)]
+    moved = (np.array(beside) - usual.T) * error / step
+    squares = [_mean_square(one.reshape(-1, CELLS).T) for one in (moved.mean(axis=1), moved)]
+    spread = quantiles(residuals(values, strata), _SHARES).std(axis=1) / _NORMAL_SPREAD
+    # A peak has no slope, but the coils that miss it are on its flanks.
+    near = np.abs(cells - cells[:, None]) <= error[:, None]
+    largest = (near * np.sqrt(squares)[:, None]).max(axis=2)
+    return (largest / np.where(spread > 0, spread, np.inf)).T
+
+
+def _mean_square(values: Array) -> Floats:
+    """Of each row, skipping gaps."""
+    return np.nansum(np.square(values, dtype=float), axis=1) / np.maximum(np.isfinite(values).sum(axis=1), 1)
