@@ -5,39 +5,38 @@ import numpy as np
 from millsight.methods.arrays import Array, Floats, Indices, Ints
 from millsight.methods.compiled import inlined, kernel, summing_kernel
 
-TILE = 512
-"""Rows screened at a time, so that their running sums stay in the first-level cache."""
-GROUP = 128
-"""Columns summed in 16 bits before the sum is moved to 32."""
 LANES = 64
 """Width of the vectorised passes over one anchor's distances."""
 
 
 @kernel
-def screen(tiles: Array, codes: Array, totals: Indices, anchors: Ints, rough: Indices) -> None:
-    """Manhattan distances between codes, as |a - b| = a + b - 2 min(a, b). Anchors come in twos, columns in fours."""
-    width = tiles.shape[1]
-    left, right = np.empty(TILE, np.uint16), np.empty(TILE, np.uint16)
+def screen(tiles: Array, codes: Array, totals: Indices, group: int, anchors: Ints, rough: Indices) -> None:
+    """Manhattan distances between codes, as |a - b| = a + b - 2 min(a, b). Anchors come in twos, columns in fours.
+
+    A `group` of columns is summed in 16 bits before the sum is moved to 32.
+    """
+    _, width, size = tiles.shape
+    left, right = np.empty(size, np.uint16), np.empty(size, np.uint16)
     for t in range(len(tiles)):
-        tile, span = tiles[t], slice(t * TILE, (t + 1) * TILE)
+        tile, span = tiles[t], slice(t * size, (t + 1) * size)
         for i in range(0, len(anchors), 2):
             a, b, sums = codes[anchors[i]], codes[anchors[i + 1]], totals[span]
             to_a, to_b = rough[i, span], rough[i + 1, span]
             total_a, total_b = totals[anchors[i]], totals[anchors[i + 1]]
-            for j in range(TILE):
+            for j in range(size):
                 to_a[j], to_b[j] = sums[j] + total_a, sums[j] + total_b
-            for first in range(0, width, GROUP):
-                for j in range(TILE):
+            for first in range(0, width, group):
+                for j in range(size):
                     left[j] = right[j] = 0
-                for f in range(first, min(first + GROUP, width), 4):
+                for f in range(first, min(first + group, width), 4):
                     a0, a1, a2, a3 = a[f], a[f + 1], a[f + 2], a[f + 3]
                     b0, b1, b2, b3 = b[f], b[f + 1], b[f + 2], b[f + 3]
                     c0, c1, c2, c3 = tile[f], tile[f + 1], tile[f + 2], tile[f + 3]
-                    for j in range(TILE):
+                    for j in range(size):
                         p, q, r, s = c0[j], c1[j], c2[j], c3[j]
                         left[j] += min(p, a0) + min(q, a1) + min(r, a2) + min(s, a3)
                         right[j] += min(p, b0) + min(q, b1) + min(r, b2) + min(s, b3)
-                for j in range(TILE):
+                for j in range(size):
                     to_a[j] -= 2 * left[j]
                     to_b[j] -= 2 * right[j]
 

@@ -76,7 +76,8 @@ class ReliefFSelector(SelectorMixin, BaseEstimator):
         """Weigh the columns of `X` against the class labels `y`."""
         self._check_parameters()
         rows, labels = validate_data(self, X, y, dtype=np.float64, ensure_all_finite="allow-nan")
-        check_classification_targets(labels)
+        if labels.dtype.kind not in "biuU":  # the check takes as long as a small fit
+            check_classification_targets(labels)
         names, classes = np.unique(labels, return_inverse=True)
         if len(names) < 2:
             raise ValueError("ReliefF compares classes, but y holds only one class")

@@ -1,13 +1,19 @@
 """ReliefF weights (Kononenko 1994) from plain arrays."""
 
+import math
+
 import numpy as np
 
 from millsight.methods.arrays import Array, Flags, Floats, Ints
-from millsight.methods.relief.kernels import GROUP, TILE, screen, tally
+from millsight.methods.relief.kernels import screen, tally
 from millsight.methods.threads import blocks, parallel_map
 
 _GRID = 2.0**36
 """Scaled values are multiples of 1 / _GRID. Their sums are exact, so ties fall the same way in any column order."""
+_TILE = 512
+"""The most rows screened at a time, so that their running sums stay in the first-level cache."""
+_GROUP, _WIDE_GROUP = 128, 32
+"""Columns that share 16 bits. Rounding errors add up over a wide table, so its codes must be finer."""
 _ANCHORS = 16
 """Anchors that share one pass over the table."""
 _INDICATORS = 8
@@ -49,8 +55,8 @@ def relieff_weights(
     starts = np.r_[0, np.cumsum(np.bincount(classes))]
     chosen = np.arange(len(X)) if anchors is None else np.sort(np.argsort(order)[anchors])
     values, known = _scaled(np.ascontiguousarray(X[order]), categorical)
-    codes, slack = _coded(values, categorical)
-    tiles = np.ascontiguousarray(codes.reshape(-1, TILE, codes.shape[1]).transpose(0, 2, 1))
+    codes, tile, group, slack = _coded(values, categorical)
+    tiles = np.ascontiguousarray(codes.reshape(-1, tile, codes.shape[1]).transpose(0, 2, 1))
     totals = codes.sum(axis=1, dtype=np.int32)
     k = min(int(n_neighbors), int(np.diff(starts).max()))
 
@@ -58,7 +64,7 @@ def relieff_weights(
         sums, rough = np.zeros((4, X.shape[1])), np.empty((step, len(codes)), np.int32)
         for first in range(task.start, task.stop, step):
             batch = chosen[first : min(first + step, task.stop)]
-            screen(tiles, codes, totals, np.append(batch, batch[0]) if len(batch) % 2 else batch, rough)
+            screen(tiles, codes, totals, group, np.append(batch, batch[0]) if len(batch) % 2 else batch, rough)
             tally(values, known, starts, batch, rough, slack, k, sums)
         return sums
 
@@ -92,8 +98,8 @@ def _typical(present: Floats, is_category: bool) -> float:
     return float(levels[counts.argmax()])
 
 
-def _coded(values: Floats, categorical: Flags) -> tuple[Array, int]:
-    """Integer codes padded to whole tiles, and twice the most by which their distances can be off."""
+def _coded(values: Floats, categorical: Flags) -> tuple[Array, int, int, int]:
+    """Integer codes padded to whole tiles, the sizes of a tile and a group, and twice the most a distance is off."""
     counts = values.max(axis=0).astype(int) + 1
     many = np.flatnonzero(categorical & (counts > 2))
     plain = values
@@ -101,13 +107,15 @@ def _coded(values: Floats, categorical: Flags) -> tuple[Array, int]:
         halves = [0.5 * (values[:, [c]] % _INDICATORS == np.arange(min(counts[c], _INDICATORS))) for c in many]
         plain = np.hstack([np.delete(values, many, axis=1), *halves])
     rows, width = plain.shape
-    unit = min(65_535 // min(width, GROUP), 2**29 // width) // 2 * 2
+    group = _GROUP if width <= 2 * _GROUP else _WIDE_GROUP
+    tile = math.ceil(rows / math.ceil(rows / _TILE) / 64) * 64
+    unit = min(65_535 // min(width, group), 2**29 // width) // 2 * 2
     exact = plain * unit
-    codes = np.zeros((rows + -rows % TILE, width + -width % 4), np.uint16)
+    codes = np.zeros((rows + -rows % tile, width + -width % 4), np.uint16)
     codes[:rows, :width] = exact + 0.5
     exact -= codes[:rows, :width]
     rounding = np.abs(exact, out=exact).sum(axis=1).max()
-    return codes, int(4 * rounding) + 1 + unit * int((counts[many] > _INDICATORS).sum())
+    return codes, tile, group, int(4 * rounding) + 1 + unit * int((counts[many] > _INDICATORS).sum())
 
 
 def leading_share(weights: Floats, share: float) -> int:
