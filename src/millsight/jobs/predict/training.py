@@ -108,7 +108,7 @@ class _Trainer:
             if len(fitting.y) >= _LARGE and (splits := fitting.splits(10, self.seed)):
                 fitting, reserve = fitting.take(splits[-1].train), fitting.take(splits[-1].test)
                 shares.setdefault(TREES, np.zeros(0))
-        members = {name: self._fit(name, trials, gain, fitting) for name in dict.fromkeys([*shares, *rivals])}
+        members = self._fit_each([*shares, *rivals], trials, gain, fitting)
         if reserve:
             answers = {name: members[name].predict(reserve.values) for name in shares}
             shares = _blend(answers, self.scale.forward(reserve.y), [])
@@ -162,6 +162,14 @@ class _Trainer:
             ),
             MIC_LAPLACIAN: search.tune(search.trial("laplacian", _strongest(mic[None], _FEW_COLUMNS))),
         }
+
+    def _fit_each(self, names: list[str], trials: dict[str, Trial], gain: Floats, sample: Sample) -> dict[str, Member]:
+        """Two ways of choosing often end at the same trial, which is then fitted once."""
+        members: dict[str, Member] = {}
+        for name in dict.fromkeys(names):
+            same = [other for other in members if name in trials and trials.get(other) is trials[name]]
+            members[name] = replace(members[same[0]], name=name) if same else self._fit(name, trials, gain, sample)
+        return members
 
     def _fit(self, name: str, trials: dict[str, Trial], gain: Floats, sample: Sample) -> Member:
         z = self.scale.forward(sample.y)
