@@ -85,7 +85,7 @@ def zone_text(outcome: Outcome, suspect: Suspect) -> str | None:
 def p_text(outcome: Outcome, suspect: Suspect) -> str:
     """The smallest value that the shuffles can give is a bound."""
     p_value = suspect.finding.p_value
-    return f"p {'=' if p_value * outcome.draws > 1.5 else '<='} {p_value:.2g}"
+    return f"p {'=' if p_value * outcome.draws > 1.5 else 'at most'} {p_value:.2g}"
 
 
 def effect_size(suspect: Suspect, target: Target) -> str:
