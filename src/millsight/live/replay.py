@@ -15,6 +15,7 @@ import polars as pl
 from millsight.errors import InputError, counted, did_you_mean, listing
 from millsight.jobs.shared.encoding import Encoder, Input
 from millsight.jobs.shared.progress import say
+from millsight.jobs.shared.roles import find_clock
 from millsight.live.client import Client
 from millsight.live.messages import MOST_BYTES
 from millsight.tables.options import ReadOptions
@@ -36,6 +37,7 @@ def replay(file: Path, url: str, rate: float, ids: str | None, again: bool, **op
     first = next(tables)
     with closing(Client(url)) as client:
         model = _choose(client, first)
+        model["time"] = model["time"] or find_clock(first)[0]  # the live page shows it
         path, run = f"/models/{quote(model['name'])}", uuid.uuid4().hex[:8] if again else ""
         say(f"Sending {first.source} to {model['name']!r}. Watch it at {client.address}")
         size, start, sent, notes = _batch_size(model, rate), time.monotonic(), 0, set[str]()
@@ -92,9 +94,7 @@ def _ids(table: Table, column: str | None, run: str) -> pl.Series:
 
 
 def _times(table: Table, name: str | None) -> pl.Series | None:
-    """The model's own time column, or else any that is beyond doubt, for the live page."""
-    dated = (column.name for column in table.columns.values() if column.kind == "time" and not column.doubt)
-    if (name := table.match(name) if name else next(dated, None)) is None:
+    if name is None or (name := table.match(name)) is None:
         return None
     seconds = pl.Series(table.seconds(name), nan_to_null=True)
     return table.frame[name].dt.to_string("%Y-%m-%dT%H:%M:%S%.f") if table.columns[name].kind == "time" else seconds

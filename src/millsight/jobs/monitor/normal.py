@@ -61,7 +61,7 @@ def read_normal(run: Run, table: Table, time: str | None, running: str | None) -
 
 def _own_clock(run: Run, table: Table) -> str | None:
     """A date that changes only now and then does not tell how far apart the rows are."""
-    name, pace = find_clock(run, table)
+    name, pace = find_clock(table, run.ignore)
     if pace < 0.05:
         return None
     run.note(f"{name!r} was taken as the time.")

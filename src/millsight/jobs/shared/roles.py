@@ -32,12 +32,12 @@ def choose_inputs(
     return inputs
 
 
-def find_clock(run: Run, table: Table, needed: bool = False) -> tuple[str | None, float]:
+def find_clock(table: Table, ignore: Iterable[str] = (), needed: bool = False) -> tuple[str | None, float]:
     """The time column that runs one way most steadily, and the share of rows at which it does.
 
     So of a date and a time of day, it is the time. Dates whose day is in doubt count only if a clock is `needed`.
     """
-    ignored = {table.find(name) for name in run.ignore}
+    ignored = set(map(table.find, ignore))
     dated = [column for column in table.columns.values() if column.kind == "time" and column.name not in ignored]
     paces = {}
     for column in [column for column in dated if not column.doubt] or dated * needed:

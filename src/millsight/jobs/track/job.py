@@ -73,7 +73,7 @@ def run_track(
 
 
 def _times(run: Run, table: Table, time: str | None, delay: Delay) -> tuple[str | None, Floats | None]:
-    time = time or find_clock(run, table, needed=delay.timed)[0]
+    time = time or find_clock(table, run.ignore, needed=delay.timed)[0]
     if time is None:
         if delay.timed:
             raise InputError(f"A delay of {delay.text} needs times. Name a column of {table.source} with --time.")
