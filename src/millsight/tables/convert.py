@@ -67,7 +67,8 @@ def _loses_text(plan: Plan) -> bool:
     if column.kind == "time":
         return column.doubt is not None or plan.holds == "number"
     remarks = plan.remarks
-    return column.kind == "number" and bool(column.doubt or remarks.strays or (remarks.statuses and plan.few))
+    odd = remarks.strays or remarks.limits or (remarks.statuses and plan.few)
+    return column.kind == "number" and bool(column.doubt or odd)
 
 
 def _values(cells: pl.Series, plan: Plan, source: str) -> pl.Series:

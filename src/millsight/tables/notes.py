@@ -5,6 +5,8 @@ from collections import Counter
 from millsight.errors import counted, listing
 from millsight.tables.plans import Plan
 
+HALVED = "as half the limit if below it, and as the limit if above"
+
 
 def describe(plans: list[Plan], skipped: list[str]) -> list[str]:
     notes = []
@@ -20,7 +22,7 @@ def describe(plans: list[Plan], skipped: list[str]) -> list[str]:
         notes.append(f"The numbers in {listing(dated)} stand for dates, and were read as such.")
     notes += _tally(plans, "statuses", "status word", "as gaps")
     notes += _tally(plans, "strays", "cell", "as gaps, being neither numbers, dates nor known status words")
-    notes += _tally(plans, "limits", "cell", "as half the limit if below it, and as the limit if above")
+    notes += _tally(plans, "limits", "cell", HALVED)
     for value, meaning in ((0.01, "fractions, so 22% is 0.22"), (1.0, "the column's unit, so 22% is 22")):
         if found := [p.column.name for p in numbers if "%" in p.remarks.units and p.column.style.percent == value]:
             notes.append(f"Percentages in {listing(found, 4)} were read as {meaning}.")

@@ -78,6 +78,7 @@ class Table:
 
     def find(self, name: str) -> str:
         """As `match`, but an absent column is an error."""
+        name = str(name)  # a pandas frame may have numbers for names
         found = self.match(name)
         if found is not None:
             return found
@@ -87,15 +88,23 @@ class Table:
             raise InputError(f"{near[0]!r} of {self.source} {units}. Convert the column, or correct its header.")
         if near:
             raise InputError(f"In {self.source}, {name!r} may be any of {listing(near)}. Give the name in full.")
-        raise InputError(f"{self.source} has no column {name!r}. {did_you_mean(name, self.columns)}")
+        raise InputError(f"{self.source} has no column {name[:200]!r}. {did_you_mean(name[:200], self.columns)}")
 
     def numbers(self, name: str) -> np.ndarray:
         """A column as writable float64 with NaN for gaps, or an error that shows a cell that is no number."""
         column = self._sure(name)
         values = self.frame.get_column(column.name)
         if column.kind != "number":
-            values = self._as_numbers(column)
+            values = self._as_numbers(column, self.labels(name))
         return values.to_numpy(writable=True)
+
+    def limits(self, name: str) -> np.ndarray:
+        """As `numbers`, for limits that someone typed: "≤280" is 280, and a cell that is no number is an error."""
+        column = self._sure(name)
+        if column.kind == "number" and column.name not in self.written:
+            return self.numbers(name)
+        cells = self.labels(name).str.normalize("NFKC").str.strip_chars_start("<>=≤≥≦≧ ")
+        return self._as_numbers(column, cells).to_numpy(writable=True)
 
     def labels(self, name: str) -> pl.Series:
         """A column of any kind as text, for IDs, groups and classes. The number 3.0 is "3"."""
@@ -128,8 +137,8 @@ class Table:
             raise InputError(column.doubt)
         return column
 
-    def _as_numbers(self, column: Column) -> pl.Series:
-        cells, remarks = self.labels(column.name), Remarks()
+    def _as_numbers(self, column: Column, cells: pl.Series) -> pl.Series:
+        remarks = Remarks()
         values = read_numbers(cells, column.style, remarks)
         if remarks.unsure:
             raise InputError(decimal_doubt(column.name, self.source, remarks.unsure))

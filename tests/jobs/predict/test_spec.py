@@ -20,6 +20,7 @@ def limits(columns, levels=("A", "B")):
     [
         {"grade": ["b", "A"], "yield min": [20, 10], "yield max": [25, 15]},
         {"grade": ["A", "B"], "Min. Yield [MPa]": [10, 20], "yield_USL": [15, 25], "comment": ["new", "old"]},
+        {"grade": ["A", "B"], "yield min": ["≥10", "> 20"], "yield max": ["≤15", "25"]},
         {"grade": ["A", "B"], "property": ["Yield", "yield"], "low": [10, 20], "high": [15, 25]},
     ],
 )
@@ -38,6 +39,7 @@ def test_a_grade_that_only_the_spec_names_keeps_its_limits():
 @pytest.mark.parametrize(
     ("columns", "message"),
     [
+        ({"grade": ["A", "B", "C"], "yield min": ["140", "14O", "150"]}, "'14O', which is no number"),
         ({"grade": ["A"], "hardness min": [1]}, "no limits"),
         ({"grade": ["A"], "yield min": [9], "yield max": [2]}, "above its maximum"),
         ({"grade": ["A", "A"], "yield min": [1, 2]}, "two different limits"),

@@ -11,7 +11,9 @@ from millsight.jobs.shared.encoding import Input
 from millsight.jobs.shared.run import Run
 from millsight.methods.arrays import Floats
 from millsight.tables.names import match_name
+from millsight.tables.notes import HALVED
 from millsight.tables.options import Source
+from millsight.tables.reader import read_table
 from millsight.tables.table import Table, label_key
 
 _SIDES = [
@@ -52,13 +54,15 @@ class Spec:
             given = self.limits[:, row]
             if (np.abs(out[:, code] - given) > 0).any():
                 name = repr(grade.levels[code]) if grade and grade.levels and code >= 0 else "all grades"
-                raise InputError(f"{self.table.source} gives {name} two different limits. Keep one row for each grade.")
+                remedy = "Keep one row for each grade" + ("." if code >= 0 else ", and name it in a column 'grade'.")
+                raise InputError(f"{self.table.source} gives {name} two different limits. {remedy}")
             out[:, code] = np.fmax(out[:, code], given)
         return np.where(np.isnan(out).all(axis=0), out[:, -1:], out)
 
 
 def read_spec(run: Run, source: Source, targets: list[str]) -> Spec:
-    table = run.read(source)
+    table = read_table(source, **run.reading)
+    run.record(source, table.source, table.sha256, len(table), [note for note in table.notes if HALVED not in note])
     sides = {name: side for name in table.columns for side, word in enumerate(_SIDES) if word.search(name)}
     others = [name for name in table.columns if name not in sides]
     named = {name: [match_name(label or "", targets) for label in table.labels(name)] for name in others}
@@ -72,7 +76,7 @@ def read_spec(run: Run, source: Source, targets: list[str]) -> Spec:
         for k, target in enumerate(targets):
             rows = np.array(whose, object) == target
             if rows.any():
-                limits[side, rows, k] = table.numbers(name)[rows]
+                limits[side, rows, k] = table.limits(name)[rows]
 
     lacking = [target for k, target in enumerate(targets) if np.isnan(limits[:, :, k]).all()]
     if lacking == targets:
