@@ -30,7 +30,7 @@ def open_frame(frame: Any) -> Raw:
 
 def open_parquet(path: Path, whole: bool) -> Raw:
     with refusing_damage(path):
-        scan = pl.scan_parquet(path, glob=False, hive_partitioning=False)
+        scan = scan_parquet(path)
         empty = pl.DataFrame(schema=scan.collect_schema())
         limits.check_size(path.name, scan.select(pl.len()).collect().item() if whole else 0, empty.width)
         if whole:
@@ -44,6 +44,12 @@ def open_parquet(path: Path, whole: bool) -> Raw:
 
     raw.parts = parts
     return raw
+
+
+def scan_parquet(path: Path) -> pl.LazyFrame:
+    """From the open file, because Polars takes a name for a pattern, and only in UTF-8."""
+    with path.open("rb") as file:
+        return pl.scan_parquet(file)
 
 
 @contextmanager

@@ -6,7 +6,7 @@ from urllib.parse import unquote
 import polars as pl
 
 from millsight.errors import InputError
-from millsight.tables.frames import refusing_damage
+from millsight.tables.frames import refusing_damage, scan_parquet
 from millsight.tables.names import match_name
 
 _SUFFIXES = {".csv", ".tsv", ".txt", ".dat", ".asc", ".xlsx", ".xlsm", ".xls", ".parquet", ".pq", ".parq"}
@@ -44,5 +44,5 @@ def is_parquet(path: Path) -> bool:
 def parquet_rows(path: Path, start: int, count: int, column: str | None = None) -> pl.DataFrame:
     """Some rows as they are stored. Only the row groups that hold them are decoded."""
     with refusing_damage(path):
-        scan = pl.scan_parquet(path, glob=False, hive_partitioning=False).slice(start, count)
+        scan = scan_parquet(path).slice(start, count)
         return (scan if column is None else scan.select(pl.selectors.by_name(column))).collect()
