@@ -1,11 +1,24 @@
 """Writing files so that an interrupted run leaves the earlier ones whole."""
 
+import json
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from millsight.errors import InputError
+
+
+def check_folder(folder: Path, job: str) -> None:
+    """Refuse a folder for a job's results if they would replace another job's, such as a model that has learned."""
+    if folder.is_file():
+        raise InputError(f"-o takes a folder, and {folder} is a file. Give another name.")
+    try:
+        owner = json.loads((folder / "result.json").read_bytes())["job"]
+    except (OSError, ValueError, LookupError, TypeError):
+        return
+    if owner != job:
+        raise InputError(f"{folder} holds the results of {owner}, which {job} would replace. Choose another with -o.")
 
 
 @contextmanager

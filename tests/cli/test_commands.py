@@ -25,7 +25,7 @@ def folder(fitted, tmp_path, monkeypatch):
 
 def test_config_holds_the_options_and_the_command_line_wins(cli, folder):
     (folder / "job.toml").write_text('target = ["yield"]\nignore = "tension"\nseed = 3\noutput = "o"', encoding="utf-8")
-    status, out, _ = cli("predict", "coils.csv", "--config", "job.toml", "--seed", "4", "--json")
+    status, out, _ = cli("predict", "coils.csv", "--config", "job.toml", "--seed", "4", "--json", "--method", "Auto")
     summary = json.loads(out)
     assert (status, summary["options"]["seed"], summary["options"]["ignore"]) == (0, 4, ["tension"])
     assert summary == json.loads((folder / "o" / "result.json").read_text(encoding="utf-8"))
@@ -44,6 +44,13 @@ def test_config_holds_the_options_and_the_command_line_wins(cli, folder):
         (["score", "absent.millsight", "coils.csv", "-o", "s.csv"], "absent.millsight"),
         (["score", "out/model.millsight", "coils.csv", "-o", "coils.csv"], "would replace the input"),
         (["score", "out/model.millsight", "coils.csv", "-o", "s.csv", "--update"], "does not learn"),
+        (["score", "out/model.millsight", "coils.csv", "-o", "s.xlsx"], "one CSV file"),
+        (["score", "out/model.millsight", "coils.csv", "-o", "out"], "one CSV file"),
+        (["score", "coils.csv", "out/model.millsight", "-o", "s.csv"], "Name the model first"),
+        (["monitor", "coils.csv", "-o", "out"], "holds the results of predict"),
+        (["predict", "coils.csv", "--target", "yield", "carbon"], "repeat it"),
+        (["predict", "coils.csv", "--target", "yield", "--method", "papr"], "Did you mean 'paper'"),
+        (["diagnose", "coils.csv", "--target", "yield"], "no option --target"),
         (["demo", "-o", "."], "not from an earlier demo"),
         (["perdict"], "predict"),
     ],

@@ -13,13 +13,16 @@ BAD_INPUT, INTERRUPTED = 2, 130
 
 def run(arguments: Sequence[str]) -> int:
     """Run one command, and return its exit status."""
-    from cyclopts import CycloptsError
+    from cyclopts import CycloptsError, MissingArgumentError, UnusedCliTokensError
 
     from millsight.cli.app import dispatch
     from millsight.cli.output import tell
 
     try:
         dispatch(arguments)
+    except (MissingArgumentError, UnusedCliTokensError) as error:
+        tell(f"Error: {error} {_about_unused(error.unused_tokens or [], str(error))}".strip())
+        return BAD_INPUT
     except (InputError, CycloptsError) as error:
         tell(f"Error: {error}")
         return BAD_INPUT
@@ -27,6 +30,13 @@ def run(arguments: Sequence[str]) -> int:
         tell("Error: the job needs more memory than this computer has. Use fewer rows or columns, or --jobs 1.")
         return BAD_INPUT
     return 0
+
+
+def _about_unused(words: Sequence[str], said: str) -> str:
+    """What the parser leaves unsaid of the words that it could not place."""
+    if options := [word for word in words if word.startswith("--")]:
+        return "" if options[0] in said else f"This command has no option {options[0]}."
+    return "An option takes one value: repeat it for several, and quote a name with spaces." if words else ""
 
 
 def main() -> None:

@@ -9,7 +9,8 @@ from cyclopts import Parameter
 import millsight
 from millsight.cli import output as out
 from millsight.cli.signatures import command
-from millsight.errors import InputError, counted
+from millsight.errors import counted
+from millsight.files import check_folder
 from millsight.tables.options import ReadOptions
 
 Folder = Annotated[Path | None, Parameter(alias="-o", help="Folder for the results. By default millsight-COMMAND.")]
@@ -22,8 +23,7 @@ def job_command(name: str) -> Callable[..., None]:
 
     def action(*args: Any, output: Folder = None, json: Json = False, config: Config = None, **options: Any) -> None:
         folder = output or Path(f"millsight-{name}")
-        if folder.is_file():
-            raise InputError(f"-o takes a folder, and {folder} is a file. Give another name.")
+        check_folder(folder, name)
         result = function(*args, **options)
         result.save(folder)
         for text in result.summary["notes"]:

@@ -64,7 +64,8 @@ def _run_job(folder: Path, name: str) -> tuple[str, Section, bool]:
     )
     done = subprocess.run(command, capture_output=True, encoding="utf-8", env=environment)
     if done.returncode:
-        raise InputError(f"The demo stopped at: {line}\n{done.stderr.strip()}")
+        out.tell(f"The demo stopped at: {line}\n{done.stderr.strip()}")
+        sys.exit(done.returncode)
     summary = json.loads((folder / name / "result.json").read_text(encoding="utf-8"))
     found = demo.found(summary)
     rows: list[list[object]] = [

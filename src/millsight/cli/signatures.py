@@ -1,13 +1,14 @@
 """Commands made from Python functions, so that each option and its help are written once."""
 
 import inspect
+import re
 from collections.abc import Callable, Sequence
 from types import NoneType, UnionType
 from typing import Annotated, Any, Union, get_args, get_origin
 
 from cyclopts import Parameter
 
-from millsight.jobs.shared.options import spelled_out
+from millsight.jobs.shared.options import choices_of, chosen, spelled_out
 from millsight.tables.options import Frame
 
 
@@ -23,7 +24,7 @@ def command(action: Callable[..., None], function: Callable[..., Any] | None = N
 
     call.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     call.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
-    call.__doc__ = doc
+    call.__doc__ = re.sub(r"(?m)^( {4}.*)\n {4}", r"\1 ", doc)  # the help keeps line breaks, and wraps lines itself
     return call
 
 
@@ -37,6 +38,9 @@ def _for_shell(parameter: inspect.Parameter) -> inspect.Parameter:
         annotation = str
     if default is None:
         annotation = annotation | None
+    if words := choices_of(parameter.annotation):
+        name = parameter.name
+        annotation = Annotated[annotation, Parameter(converter=lambda _, tokens: chosen(name, tokens[0].value, words))]
     if parameter.kind is parameter.POSITIONAL_OR_KEYWORD:
         if Frame in choices and parameter.name == "data":
             annotation = Annotated[annotation, Parameter(name="FILE")]

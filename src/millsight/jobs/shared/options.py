@@ -55,6 +55,19 @@ def as_list(value: T | Sequence[T] | None) -> list[T]:
     return [] if value is None else list(value) if several else [value]  # type: ignore[arg-type, list-item]
 
 
+def choices_of(annotation: Any) -> tuple[str, ...]:
+    """The words that an option allows, if it is a `Literal`, or one that may be None."""
+    literals = [one for one in (annotation, *get_args(annotation)) if get_origin(one) is Literal]
+    return get_args(literals[0]) if literals else ()
+
+
+def chosen(name: str, value: object, choices: Sequence[str]) -> str:
+    """The choice that `value` is, in any letter case."""
+    if (word := str(value).lower()) not in choices:
+        raise InputError(f"{value!r} is not a choice of {name}. {did_you_mean(word, choices)}")
+    return word
+
+
 def spelled_out(function: Callable[..., Any]) -> tuple[inspect.Signature, str]:
     """The signature and docstring of `function`, with its ``**options: Unpack[...]`` listed one by one.
 
@@ -86,11 +99,10 @@ def job(body: Callable[Concatenate["Run", P], "Result"]) -> Callable[P, "Result"
         bound = signature.bind(*args, **kwargs)
         bound.apply_defaults()
         for name, value in bound.arguments.items():
-            annotation = signature.parameters[name].annotation
-            if get_origin(annotation) is Literal and value not in get_args(annotation):
-                raise InputError(f"{name} cannot be {value!r}. {did_you_mean(str(value), get_args(annotation))}")
+            if (choices := choices_of(signature.parameters[name].annotation)) and value is not None:
+                bound.arguments[name] = chosen(name, value, choices)
         with start_run(body.__name__, bound.arguments) as run:
-            return body(run, *args, **kwargs)
+            return body(run, *bound.args, **bound.kwargs)
 
     call.__signature__, call.__doc__ = signature, doc  # type: ignore[attr-defined]
     return call

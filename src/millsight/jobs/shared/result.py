@@ -14,7 +14,7 @@ import numpy as np
 import polars as pl
 
 from millsight.errors import InputError
-from millsight.files import replacing
+from millsight.files import check_folder, replacing
 from millsight.jobs.shared.model import Model
 from millsight.report.blocks import Page
 from millsight.tables.writer import write_csv
@@ -48,6 +48,7 @@ class Result:
     def save(self, folder: str | PathLike[str]) -> Path:
         """Write the report, ``result.json``, the tables and the model. No file is replaced until all are written."""
         folder = Path(folder)
+        check_folder(folder, self.summary["job"])
         with ExitStack() as stack:
 
             def draft(name: str) -> Path:
@@ -90,4 +91,4 @@ def jsonable(value: Any) -> Any:
         return value if math.isfinite(value) else None
     if value is None or isinstance(value, str | int):
         return value
-    return "a data frame" if hasattr(value, "columns") else str(value)
+    return "a data frame" if hasattr(type(value), "columns") else str(value)
