@@ -9,10 +9,12 @@ import polars as pl
 from millsight.errors import InputError
 from millsight.files import replacing
 from millsight.jobs.registry import load
+from millsight.jobs.shared.order import stream_batches
 from millsight.jobs.shared.progress import counting
 from millsight.tables.options import ReadOptions
-from millsight.tables.reader import read_batches
 from millsight.tables.writer import write_csv
+
+_NOT_TEXT = (".xlsx", ".xlsm", ".xls", ".ods", ".parquet", ".json", ".millsight")
 
 
 def score_file(
@@ -26,6 +28,10 @@ def score_file(
     """Stream `data` through the model into `output`, and return the number of rows."""
     if output.resolve() in (data.resolve(), model_path.resolve()):
         raise InputError(f"The output would replace the input {output}. Choose another with -o.")
+    if output.is_dir() or output.suffix.lower() in _NOT_TEXT:
+        raise InputError(f"score writes one CSV file, so -o cannot be {output}. Give a name such as scores.csv.")
+    if data.suffix.lower() == ".millsight":
+        raise InputError(f"{data} is a model. Name the model first, then the file to score.")
     model = load(model_path)
     state = model.new_state()
     if update:
@@ -34,7 +40,7 @@ def score_file(
 
     def batches() -> Iterator[pl.DataFrame]:
         nonlocal rows
-        for table in counting(read_batches(data, **options), "Scoring"):
+        for table in counting(stream_batches(data, None if state is None else model.time, **options), "Scoring"):
             notes.update(dict.fromkeys(table.notes))
             rows += len(table)
             yield model.score_table(table, state, notes.setdefault)

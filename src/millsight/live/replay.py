@@ -14,12 +14,13 @@ import polars as pl
 
 from millsight.errors import InputError, counted, did_you_mean, listing
 from millsight.jobs.shared.encoding import Encoder, Input
+from millsight.jobs.shared.order import is_newest_first, turned
 from millsight.jobs.shared.progress import say
 from millsight.jobs.shared.roles import find_clock
 from millsight.live.client import Client
 from millsight.live.messages import MOST_BYTES
 from millsight.tables.options import ReadOptions
-from millsight.tables.reader import read_batches
+from millsight.tables.reader import read_batches, read_table
 from millsight.tables.table import Table
 
 _MOST_ROWS = 1000
@@ -37,7 +38,9 @@ def replay(file: Path, url: str, rate: float, ids: str | None, again: bool, **op
     first = next(tables)
     with closing(Client(url)) as client:
         model = _choose(client, first)
-        model["time"] = model["time"] or find_clock(first)[0]  # the live page shows it
+        model["time"] = model["time"] or find_clock(first, needed=False)[0]  # the live page shows it
+        if is_newest_first(first, model["time"]):
+            first, tables = turned(read_table(file, **options), say), iter(())
         path, run = f"/models/{quote(model['name'])}", uuid.uuid4().hex[:8] if again else ""
         say(f"Sending {first.source} to {model['name']!r}. Watch it at {client.address}")
         size, start, sent, notes = _batch_size(model, rate), time.monotonic(), 0, set[str]()

@@ -152,10 +152,10 @@ class Survey:
     def _is_numbered_date(self) -> bool:
         low, high = self.span
         if self.role not in ("moment", "clock", "duration"):
-            # Without a name to say so, only Excel serials that have times of day and keep rising are dates.
+            # Without a name to say so, only Excel serials that have times of day and run one way are dates.
             serials = self.role is None and not self.heading.unit and 40_000 < low < high < 50_000
             values = self.values
-            return bool(serials and len(values) >= 20 and np.diff(values).min() >= 0 and (values % 1).any())
+            return bool(serials and len(values) >= 20 and _steps(values).min() >= 0 and (values % 1).any())
         # A heating time of 45,000 s is no date, so other names with "time" in them need a number too large for that.
         if (self.role == "duration" or self.heading.unit) and not low > 9e8:
             return False
@@ -163,13 +163,13 @@ class Survey:
         return times is not None and not times.has_nulls()
 
     def _is_counter(self) -> bool:
-        """Whether whole numbers count the rows, are serials that only rise, or are too long to be measured."""
+        """Whether whole numbers count the rows, are serials that run one way, or are too long to be measured."""
         values = self.values
         if values.min() >= 1e9 and (values % 10).any():
             return True
         if len(values) < (10 if self.heading.named else 3):
             return False
-        steps = np.diff(values)
+        steps = _steps(values)
         serial = values.min() >= 1e5 and len(values) >= 20
         return bool(steps.min() > 0 and (serial or np.mean(steps[: _RUN - 1] == 1) >= 0.9))
 
@@ -183,6 +183,11 @@ class Survey:
             return "category"
         coded = sum(" " not in cell and re.search(r"\d", cell) is not None for cell in distinct)
         return "id" if 2 * coded > len(distinct) else "text"
+
+
+def _steps(values: np.ndarray) -> np.ndarray:
+    """From row to row, counted downwards in a file that has its newest row first."""
+    return np.diff(values) * (-1 if values[-1] < values[0] else 1)
 
 
 def measured_columns(part: pl.DataFrame, raw: Raw, decimal: str | None) -> tuple[list[str], str | None]:

@@ -174,9 +174,11 @@ def test_a_rare_faults_only_symptom_is_kept():
         pl.when(pl.int_range(300) < 6).then(pl.lit("rare")).otherwise(LABEL).alias(LABEL),
         x5=pl.col("x5") + 9 * (pl.int_range(300) < 6),
     )
-    summary = diagnose(frame).summary
-    assert "x5" in summary["kept"]
-    assert summary["faults"][0]["recall"] > 0.6
+    result = diagnose(frame)
+    assert result.tables["symptoms"].filter(symptom="x5").select("kept", "folds_kept").row(0) == (1, 5)
+    # Each rare case also has a common fault's symptom, so about half are named, and nearly all the others flagged.
+    rare = result.tables["validation"].filter(fault="rare")
+    assert len(rare.filter(pl.col("diagnosis") != "rare", unknown=0)) <= 1 < len(rare.filter(diagnosis="rare"))
 
 
 def test_threads_and_column_order_change_nothing_and_twins_are_shown():

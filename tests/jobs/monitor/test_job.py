@@ -8,7 +8,7 @@ import pytest
 
 import millsight
 from millsight.errors import InputError
-from millsight.jobs.monitor import sources
+from millsight.jobs.shared import order
 from millsight.jobs.shared.model import Rows
 from tests.reference.monitoring import plant
 
@@ -51,7 +51,7 @@ def test_events_have_their_place_kind_tag_and_likeness(result):
 
 @pytest.mark.parametrize("rows", [7, 333])
 def test_batches_give_the_same_check(result, monkeypatch, rows):
-    monkeypatch.setattr(sources, "read_batches", partial(sources.read_batches, rows=rows))
+    monkeypatch.setattr(order, "read_batches", partial(order.read_batches, rows=rows))
     again = millsight.monitor(NORMAL, fault={"probe": frame(shifted(X[1000:1500], 2, 0))}, check=TODAY)
     assert again.summary["checks"] == result.summary["checks"]
 
@@ -94,7 +94,12 @@ def test_stops_are_neither_learned_nor_scored(on, off, option):
 
 def test_newest_first_rows_are_put_in_order():
     assert millsight.monitor(NORMAL.reverse()).summary["limits"] == millsight.monitor(NORMAL).summary["limits"]
-    assert "out of order" in millsight.monitor(NORMAL, check=TODAY.reverse()).summary["warnings"][0]
+    forward, backward = (millsight.monitor(NORMAL, check=rows) for rows in (TODAY, TODAY.reverse()))
+    assert backward.summary["checks"] == forward.summary["checks"]
+    with pytest.warns(UserWarning, match="newest row first"):
+        assert forward.model.score(TODAY.reverse()).equals(forward.model.score(TODAY).reverse())
+    with pytest.raises(millsight.InputError, match="Sort the rows by time"):
+        forward.model.score(TODAY.sample(fraction=1, shuffle=True, seed=0))
 
 
 def test_the_paper_method_tells_its_real_false_alarm_rate():

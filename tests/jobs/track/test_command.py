@@ -65,7 +65,7 @@ def test_delays(given, amount, timed):
         (None, {"warmup": 400}, "--warmup must be from 1 to 399"),
         (None, {"target": "yy"}, "Did you mean 'y'"),
         (lambda frame: frame.drop("time"), {"delay": "1h"}, "--time"),
-        (lambda frame: frame.reverse(), {}, "oldest first"),
+        (lambda frame: frame.sample(fraction=1, shuffle=True, seed=0), {}, "Sort the rows"),
         (lambda frame: frame.select("y"), {}, "no column left"),
         (lambda frame: frame[:3], {"warmup": None}, "longer file"),
         (lambda frame: frame.with_columns(y=1.0), {}, "does not change"),

@@ -9,6 +9,7 @@ from millsight.errors import InputError, counted, listing
 from millsight.jobs.diagnose.cases import Cases
 from millsight.jobs.shared.encoding import Encoder
 from millsight.jobs.shared.grouping import find_groups, identical_rows
+from millsight.jobs.shared.order import by_content
 from millsight.jobs.shared.roles import choose_inputs
 from millsight.jobs.shared.run import Run
 from millsight.methods.arrays import Flags, Floats, Ints
@@ -51,6 +52,8 @@ def read_history(run: Run, table: Table, label: str, group: str | None) -> Histo
         run.note(f"Left out, with every symptom blank: {counted(empty.sum(), 'row')}.")
     rows, values = np.flatnonzero(labelled)[~empty], values[~empty]
     faults, fault = _read_faults(run, table.take(rows), label)
+    order = by_content(values, fault.astype(float))
+    rows, values, fault = rows[order], values[order], fault[order]
 
     pattern = identical_rows(values)
     cases = Cases(values, encoder.categorical, len(faults), fault, pattern, pattern)
@@ -89,7 +92,8 @@ def _read_faults(run: Run, table: Table, label: str) -> tuple[list[str], Ints]:
     """The faults' names, and each row's code."""
     column = Encoder.fit(table, [label], categories=[label]).inputs[0]
     faults = column.levels or []
-    measured = table.columns[label].kind == "number" and len(faults) > 20 and (table.numbers(label) % 1).any()
+    numbered = table.columns[label].kind == "number" and len(faults) > 20
+    measured = numbered and (table.columns[label].unit or (table.numbers(label) % 1).any())
     if len(faults) > MOST_FAULTS or measured:
         raise InputError(
             f"{label!r} in {table.source} has {len(faults):,} different values. Give a --label that names at most "
@@ -111,10 +115,9 @@ def _groups(run: Run, table: Table, group: str | None, cases: Cases, rows: Ints)
             f"{counted(usual.sum(), 'case')} show a fault's usual pattern, about as often as separate cases would. "
             "They are not taken for copies, and may fall in different folds."
         )
-    key = -np.arange(1, len(table) + 1, dtype=np.float64)
-    key[rows[~usual]] = cases.pattern[~usual]
-    groups = find_groups(run, table, group, [], key[:, None])
-    return groups.codes[rows], groups.basis
+    key = np.where(usual, -np.arange(1.0, len(rows) + 1), cases.pattern)
+    groups = find_groups(run, table.take(rows), group, [], key[:, None])
+    return groups.codes, groups.basis
 
 
 def _usual(cases: Cases) -> Flags:

@@ -42,7 +42,7 @@ class Check:
 def check_file(run: Run, model: MonitorModel, file: Named, known: Mapping[str, Floats], detailed: int) -> Check:
     envelope = Envelope(1 + len(model.chart.projection.names))
     check, state = Check(file.name, file.onset, envelope, EventLog(model, known, detailed)), model.new_state()
-    for table in counting(batches(run, file.source), f"Checking {file.name}"):
+    for table in counting(batches(run, file, model.time), f"Checking {file.name}"):
         rows = model.rows_of(table, run.note)
         watched = model.watch(rows, state)
         scores, scored = watched.scores, ~np.isnan(watched.scores.ratio)
@@ -59,5 +59,6 @@ def check_file(run: Run, model: MonitorModel, file: Named, known: Mapping[str, F
         envelope.add(np.column_stack([scores.ratio, scores.statistics]), seconds)
         check.log.add(watched, seconds)
     file.check_onset(envelope.count)
+    check.onset = file.onset
     check.log.finish()
     return check

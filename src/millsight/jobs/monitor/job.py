@@ -67,8 +67,6 @@ def _check_options(settings: Settings, interval: float | None) -> None:
         raise InputError(f"--lags must be a whole number from 0, not {settings.lags!r}.")
     if interval is not None and not (isinstance(interval, Real) and 1e-6 <= interval < np.inf):
         raise InputError(f"--interval must be the seconds from one row to the next, such as 5, not {interval!r}.")
-    if settings.limits not in ("held-out", "textbook"):
-        raise InputError(f"--limits must be 'held-out' or 'textbook', not {settings.limits!r}.")
 
 
 def _shift_rows(run: Run, step: float | None) -> float:
@@ -81,7 +79,7 @@ def _shift_rows(run: Run, step: float | None) -> float:
 def _fault_rows(run: Run, normal: Normal, file: Named) -> Floats:
     """The running rows from the onset on."""
     tags = normal.values.shape[1]
-    values = np.vstack([_encoded(run, normal, table) for table in batches(run, file.source)])
+    values = np.vstack([_encoded(run, normal, table) for table in batches(run, file, normal.time)])
     file.check_onset(len(values))
     values = values[(file.onset or 1) - 1 :]
     if normal.running:

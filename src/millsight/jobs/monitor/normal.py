@@ -7,6 +7,7 @@ import numpy as np
 from millsight.errors import InputError, counted, listing
 from millsight.jobs.monitor.model import RunningRule, time_breaks
 from millsight.jobs.shared.encoding import Encoder, Input
+from millsight.jobs.shared.order import FEW_STEPS, is_newest_first
 from millsight.jobs.shared.roles import choose_inputs, find_clock
 from millsight.jobs.shared.run import Run
 from millsight.methods.arrays import Flags, Floats, Ints
@@ -69,13 +70,12 @@ def _own_clock(run: Run, table: Table) -> str | None:
 
 
 def _in_time_order(run: Run, table: Table, time: str) -> tuple[Ints, Floats]:
-    seconds = table.seconds(time)
-    steps = np.diff(seconds)
+    seconds, order = table.seconds(time), np.arange(len(table))
+    backwards = is_newest_first(table, time)
     # A clock that is put back, or a counter that restarts, steps back once: sorting would shuffle two stretches.
-    if np.sum(steps < 0) <= 0.1 * len(steps):
-        return np.arange(len(seconds)), seconds
-    run.note(f"The rows of {table.source} were put in order of {time!r}.")
-    order = np.argsort(seconds, kind="stable")
+    if backwards or np.sum(np.diff(seconds) < 0) > FEW_STEPS * len(seconds):
+        run.note(f"The rows of {table.source} were put in order of {time!r}.")
+        order = order[::-1] if backwards else np.argsort(seconds, kind="stable")
     return order, seconds[order]
 
 

@@ -98,8 +98,8 @@ def _warnings(findings: Findings) -> list[str]:
     for check in findings.checks:
         if check.breaks > check.envelope.count / 2:
             found.append(
-                f"Most rows of {check.name} are further apart than the normal rows, or out of order, so its dynamics "
-                "went unchecked. Export it oldest first, at the same interval."
+                f"Most rows of {check.name} are further apart than the normal rows, so its dynamics "
+                "went unchecked. Export it at the same interval."
             )
     if unseen := [fault.name for fault in findings.faults if not fault.seen]:
         found.append(f"The monitor hardly sees {listing(unseen)}. Check the onset, or add a tag that shows the fault.")

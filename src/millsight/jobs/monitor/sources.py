@@ -10,9 +10,9 @@ from typing import Any
 from millsight.errors import InputError
 from millsight.jobs.monitor.layout import is_transposed, transposed
 from millsight.jobs.shared.options import Sources, as_list
+from millsight.jobs.shared.order import check_order, is_newest_first, stream_batches, turned
 from millsight.jobs.shared.run import Run
 from millsight.tables.options import Source
-from millsight.tables.reader import read_batches
 from millsight.tables.table import Table
 
 
@@ -63,10 +63,15 @@ def upright(run: Run, table: Table) -> Table:
     return transposed(table)
 
 
-def batches(run: Run, source: Source) -> Iterator[Table]:
-    """Stream a file in bounded memory, and list it among the inputs."""
+def batches(run: Run, file: Named, time: str | None) -> Iterator[Table]:
+    """Stream a file oldest first, and list it among the inputs. If it is turned, so is its onset."""
     rows = 0
-    for table in read_batches(source, **run.reading):
+    for table in stream_batches(file.source, time, **run.reading):
+        if not rows and is_newest_first(table, time):
+            file.check_onset(len(table))
+            table, file.onset = turned(table, run.note), file.onset and len(table) + 1 - file.onset
+        if time and table.match(time):
+            check_order(table, time, run.note)
         rows += len(table)
         yield upright(run, table)
-    run.record(source, table.source, table.sha256, rows, table.notes)
+    run.record(file.source, table.source, table.sha256, rows, table.notes)

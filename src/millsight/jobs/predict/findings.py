@@ -115,7 +115,8 @@ class Findings:
         }
         for k, target in enumerate(self.problem.targets):
             columns |= {target + suffix: values[:, k] for suffix, values in parts.items()}
-        return beside(given, pl.DataFrame(columns, nan_to_null=True).get_columns())
+        frame = beside(given, pl.DataFrame(columns, nan_to_null=True).get_columns())
+        return frame[np.argsort(self.problem.places[validation.rows])]
 
     def _features(self) -> list[dict[str, Any]]:
         screen, used = self.trained.screen, set(self.trained.ensemble.sources())

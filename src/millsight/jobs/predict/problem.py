@@ -11,6 +11,7 @@ from millsight.jobs.predict.spec import grade_column, read_spec
 from millsight.jobs.predict.training import Sample
 from millsight.jobs.shared.encoding import Encoder
 from millsight.jobs.shared.grouping import find_groups
+from millsight.jobs.shared.order import by_content
 from millsight.jobs.shared.roles import choose_inputs
 from millsight.jobs.shared.run import Run
 from millsight.methods.arrays import Flags, Floats, Ints
@@ -27,9 +28,13 @@ _COPY, _NEAR_COPY = 0.99995, 0.985  # correlations
 
 @dataclass
 class Problem:
-    """The rows of `table` that have a target, as a `sample`. `basis` says what its groups are."""
+    """The rows of `table` that have a target, as a `sample`. `places` orders them as in the file.
+
+    `basis` says what its groups are.
+    """
 
     table: Table
+    places: Ints
     encoder: Encoder
     targets: list[str]
     sample: Sample
@@ -84,6 +89,8 @@ def pose_problem(
         kept = np.flatnonzero(~np.isin(encoder.names, copies))
         names = [name for name in names if name not in copies]
         encoder, values, plausible = encoder.take(kept), values[:, kept], plausible[kept]
+    places = by_content(values, y)
+    table, values, y = table.take(places), values[places], y[places]
     groups = find_groups(run, table, group, names, values[:, : len(names)])
     relative = _has_relative_error(run, targets, y)
     sample = Sample(
@@ -100,7 +107,7 @@ def pose_problem(
     if time is not None:
         _check_late_values(sample, targets, run.seed)
     carried = [table.find(name) for name in (group, time, grade) if name]
-    return Problem(table, encoder, targets, sample, groups.basis, plausible, limits, carried, warnings)
+    return Problem(table, places, encoder, targets, sample, groups.basis, plausible, limits, carried, warnings)
 
 
 def _check_late_values(sample: Sample, targets: list[str], seed: int) -> None:

@@ -14,8 +14,8 @@ def answer(summary: dict[str, Any]) -> list[str]:
     yardstick = f"the {LABELS[baseline['name']].lower()}"
     if not validation["predicts"]:
         return [
-            f"Nothing in this table predicts {listing(targets)}: on rows it had not seen, the model was no better than "
-            f"the overall mean ({overall(validation)} against {overall(baseline)}).",
+            f"Nothing in this table predicts {listing(targets)}: on rows it had not seen, the model was not clearly "
+            f"better than the overall mean ({overall(validation)} against {overall(baseline)}).",
             "Do not act on the ranking, and do not use the model. The cause may be a parameter that is not recorded.",
         ]
     leading = [feature["name"] for feature in summary["features"] if feature["importance"]][:5]
@@ -27,9 +27,9 @@ def answer(summary: dict[str, Any]) -> list[str]:
     for name, target in targets.items():
         error, reach = (number(target[key], 2, target["unit"]) for key in ("mae", "half_width"))
         if not target["predicts"]:
-            sentences.append(f"Nothing predicts {name}: the model is no better than its mean.")
+            sentences.append(f"Nothing predicts {name}: the model is not clearly better than its mean.")
         elif not target["beats_baseline"] and baseline["name"] == training.GRADE_MEAN:
-            sentences.append(f"{name} is off by {error} on average, no better than the grade alone predicts it.")
+            sentences.append(f"{name} is off by {error} on average, not clearly better than by the grade alone.")
         else:
             sentences.append(
                 f"{name} is off by {error} on average; its 90% interval, about ±{reach}, "

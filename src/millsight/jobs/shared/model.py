@@ -14,6 +14,7 @@ import polars as pl
 from millsight.errors import InputError, did_you_mean, listing
 from millsight.files import replacing
 from millsight.jobs.shared.encoding import UNSEEN, Encoder
+from millsight.jobs.shared.order import check_order, is_newest_first, turned
 from millsight.methods.arrays import Array, Floats
 from millsight.modelfile.archive import write_archive
 from millsight.tables.options import ReadOptions, Source
@@ -78,9 +79,18 @@ class Model(ABC):
 
     def score_table(self, table: Table, state: Any, note: Callable[[str], None]) -> pl.DataFrame:
         """Score a table, or the next batch of one, carrying over its IDs and times."""
+        backwards = state is not None and is_newest_first(table, self.time)
+        table = turned(table, note) if backwards else table
+        self.check_stream(table, state, note)
         scores = self.score_rows(self.rows_of(table, note), state)
         given = identifying(table, [*self.carried, self.time])
-        return beside(given, [_series(name, values) for name, values in scores.items()])
+        frame = beside(given, [_series(name, values) for name, values in scores.items()])
+        return frame.reverse() if backwards else frame
+
+    def check_stream(self, table: Table, state: Any, note: Callable[[str], None]) -> None:
+        """A model with a state follows the rows, so they must be in order of time."""
+        if state is not None and self.time and table.match(self.time):
+            check_order(table, self.time, note)
 
     def rows_of(self, table: Table, note: Callable[[str], None]) -> Rows:
         if absent := self.encoder.absent(table):

@@ -32,10 +32,11 @@ def choose_inputs(
     return inputs
 
 
-def find_clock(table: Table, ignore: Iterable[str] = (), needed: bool = False) -> tuple[str | None, float]:
+def find_clock(table: Table, ignore: Iterable[str] = (), needed: bool = True) -> tuple[str | None, float]:
     """The time column that runs one way most steadily, and the share of rows at which it does.
 
-    So of a date and a time of day, it is the time. Dates whose day is in doubt count only if a clock is `needed`.
+    So of a date and a time of day, it is the time. If a clock is `needed` and there are only dates whose day is in
+    doubt, that doubt is raised: without them, rows out of order would go unnoticed.
     """
     ignored = set(map(table.find, ignore))
     dated = [column for column in table.columns.values() if column.kind == "time" and column.name not in ignored]

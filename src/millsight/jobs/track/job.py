@@ -7,6 +7,7 @@ import polars as pl
 
 from millsight.errors import InputError, counted
 from millsight.jobs.shared.model import Rows, beside, identifying
+from millsight.jobs.shared.order import check_order, is_newest_first, turned
 from millsight.jobs.shared.progress import say
 from millsight.jobs.shared.result import Result
 from millsight.jobs.shared.roles import find_clock
@@ -14,8 +15,7 @@ from millsight.jobs.shared.run import Run
 from millsight.jobs.track import findings
 from millsight.jobs.track.charts import Series
 from millsight.jobs.track.inputs import choose_tags, tag_names
-from millsight.jobs.track.model import TrackModel
-from millsight.jobs.track.order import check_order
+from millsight.jobs.track.model import FEW_STEPS_BACK, TrackModel
 from millsight.jobs.track.replay import Replay, replay
 from millsight.jobs.track.report import build_page
 from millsight.jobs.track.timeline import FEWEST_MEASUREMENTS, Delay, Timeline
@@ -32,7 +32,10 @@ def run_track(
 ) -> Result:
     delay, table = Delay.parse(wait), run.read(data)
     target = table.find(target)
-    time, seconds = _times(run, table, time, delay)
+    time = table.find(time) if time else find_clock(table, run.ignore)[0]
+    backwards = is_newest_first(table, time)
+    table = turned(table, run.note) if backwards else table
+    seconds = _seconds(run, table, time, delay)
     clock = seconds if delay.timed and seconds is not None else np.arange(len(table), dtype=float)
     timeline, warmup = _warm_up(
         run, table, target, Timeline(table.numbers(target), clock, delay, on_arrival), first_rows
@@ -68,20 +71,24 @@ def run_track(
     dated = time is not None and table.columns[time].kind == "time"
     axis = series.timeline(np.arange(len(table)), clock if seconds is None else seconds, dated)
     page = build_page(found, Series(axis[warmup:], truth[warmup:], replayed.columns, judged))
-    predictions = _predictions(table, time, target, truth, replayed)
+    predictions = _predictions(table, time, target, truth, replayed)[:: -1 if backwards else 1]
     return run.finish(found, page, {"predictions": predictions}, model.with_state(state))
 
 
-def _times(run: Run, table: Table, time: str | None, delay: Delay) -> tuple[str | None, Floats | None]:
-    time = time or find_clock(table, run.ignore, needed=delay.timed)[0]
+def _seconds(run: Run, table: Table, time: str | None, delay: Delay) -> Floats | None:
     if time is None:
         if delay.timed:
             raise InputError(f"A delay of {delay.text} needs times. Name a column of {table.source} with --time.")
-        return None, None
-    time = table.find(time)
+        return None
+    check_order(table, time, run.note, FEW_STEPS_BACK)
     seconds = np.array(table.seconds(time))
-    check_order(seconds, table.source, time, run.note)
-    return time, seconds
+    steps = np.diff(seconds)
+    if delay.timed and 2 * np.sum(steps == 0) > len(steps) and steps[steps > 0].min(initial=np.inf) > delay.amount:
+        raise InputError(
+            f"{time!r} of {table.source} is too coarse to count a delay of {delay.text}: most rows share their time. "
+            "Name a finer column with --time, or give --delay in rows."
+        )
+    return seconds
 
 
 def _warm_up(run: Run, table: Table, target: str, timeline: Timeline, given: int | None) -> tuple[Timeline, int]:

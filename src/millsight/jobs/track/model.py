@@ -6,15 +6,17 @@ from dataclasses import dataclass, replace
 from typing import ClassVar, Self
 
 import numpy as np
-import polars as pl
 
 from millsight.errors import InputError
 from millsight.jobs.shared.model import Model, Rows
-from millsight.jobs.track.order import check_order
+from millsight.jobs.shared.order import check_order
 from millsight.methods.arrays import Array, Floats, Ints, expect_below, expect_shape
 from millsight.methods.sensing.inputs import MISSING, OUTSIDE
 from millsight.methods.sensing.sensor import Sensor, Trace
 from millsight.tables.table import Table
+
+FEW_STEPS_BACK = 0.02
+"""The share of steps that may go back. Each lets the future into the past, so it is less than for a monitor."""
 
 
 @dataclass
@@ -97,18 +99,14 @@ class TrackModel(Model):
             "missing_inputs": trace.flags[MISSING],
         }
 
-    def score_table(self, table: Table, state: Stream, note: Callable[[str], None]) -> pl.DataFrame:
-        if state.sensor.awaited.seen == state.start:
-            self._check_sequel(table, state, note)
-        return super().score_table(table, state, note)
-
-    def _check_sequel(self, table: Table, state: Stream, note: Callable[[str], None]) -> None:
+    def check_stream(self, table: Table, state: Stream, note: Callable[[str], None]) -> None:
+        if state.sensor.awaited.seen != state.start:
+            return
         if not table.match(self.learns_from or ""):
             note(f"{table.source} has no column {self.learns_from!r}, so the model learns nothing from it.")
         if self.time and table.match(self.time):
-            seconds = table.seconds(self.time)
-            check_order(seconds, table.source, self.time, note)
-            if state.latest_time is not None and (seconds[:1] < state.latest_time).any():
+            check_order(table, self.time, note, FEW_STEPS_BACK)
+            if state.latest_time is not None and (table.seconds(self.time)[:1] < state.latest_time).any():
                 note(
                     f"{table.source} starts before the last row that the model has seen. Its rows are taken as coming "
                     "next, so errors on rows that the model has already learned from will look too small."
