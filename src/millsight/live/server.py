@@ -22,6 +22,7 @@ from millsight.live.guard import TOKEN_VARIABLE, Guard, is_loopback
 from millsight.live.mqtt import Bridge
 from millsight.live.store import Store
 from millsight.live.stream import Stream
+from millsight.methods.threads import serial_blas
 
 _NAME = re.compile(r"\w[\w.-]{0,63}")
 _SETTINGS: dict[str, Any] = {
@@ -46,6 +47,7 @@ def serve(
         raise InputError(f"Other computers can reach {host!r}, so it needs a token. Set a secret in {TOKEN_VARIABLE}.")
     with ExitStack() as stack:
         listener = stack.enter_context(_listen(host, port))
+        stack.enter_context(serial_blas())  # waking its threads takes longer than scoring a row
         store, streams = stack.enter_context(open_streams(paths, folder))
         bridge = Bridge(broker, store.client_id, streams, say) if broker else None
         app = make_app(streams, token is not None, lambda: bridge.connected if bridge else None)

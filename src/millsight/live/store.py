@@ -111,6 +111,7 @@ class Store:
                 "Upgrade millsight to open it."
             )
         self._db.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL")
+        self._db.execute("PRAGMA secure_delete = FAST")  # some builds would write a folded journal again, as zeros
         if not found:
             self._db.executescript(_SCHEMA.format(uuid.uuid4().hex[:14]))  # every broker takes 23 letters and digits
         (self.client_id,) = self._one("SELECT client_id FROM service")
