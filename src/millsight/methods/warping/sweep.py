@@ -16,6 +16,7 @@ from millsight.methods.arrays import Floats, Ints
 from millsight.methods.compiled import inlined, kernel
 
 STRIDE = 48
+_WIDTH = STRIDE + 3  # of the lines that hold a triangle's totals
 CHANNEL_GROUP = 4
 _TILE_NUMBERS = 3600  # what a tile reads stays in a first-level cache of 32 kB
 
@@ -69,11 +70,16 @@ def _advance(
     costs: Floats,
     diagonals: tuple[int, int],
     rows: tuple[int, int],
+    totals: Floats,
 ) -> None:
-    """Update the cells of some anti-diagonals that lie in some rows, and wall them in where the band ends."""
+    """Update the cells of some anti-diagonals that lie in some rows, and wall them in where the band ends.
+
+    Unless `totals` is empty, only the triangle that narrows to the last row is updated, and is copied to it.
+    """
     m, half = y.shape[1], len(state) // 2
     for d in range(diagonals[0], diagonals[1]):
-        first, stop = max(limits[d, 0], rows[0]), min(limits[d, 1] + 1, rows[1])
+        low = rows[0] + (d - diagonals[0] + 2 if len(totals) else 0)
+        first, stop = max(limits[d, 0], low), min(limits[d, 1] + 1, rows[1])
         count, i, j = uint64(max(stop - first, 0)), uint64(first), uint64(m - 1 - d + first)
         here, up = uint64(_slot(first, d, m, half)), uint64(_slot(first - 1, d - 1, m, half))
         if len(x) > 1:
@@ -96,8 +102,12 @@ def _advance(
             for k in range(count):
                 _step(state, here + k, up + k, penalty, abs(x[0, i + k] - y[0, j + k]))
         for wall in (limits[d, 0] - 1, limits[d, 1] + 1):
-            if rows[0] <= wall < rows[1]:
+            if low <= wall < rows[1]:
                 state[_slot(wall, d, m, half)] = np.inf
+        if len(totals):
+            line = uint64((d - diagonals[0] + 2) * _WIDTH + first - rows[0])
+            for k in range(count):
+                totals[line + k] = state[here + k]
 
 
 @inlined
@@ -127,7 +137,7 @@ def sweep(x: Floats, y: Floats, squared: bool, penalty: float, limits: Ints, sav
                 _copy(state, _slot(limits[d, 0] - 1, d, m, half), saved, at, count)
                 at += count
         for row in range(limits[start, 0] - 1, limits[stop - 1, 1] + 2, tile):
-            _advance(x, y, squared, penalty, limits, state, costs, (start, stop), (row, row + tile))
+            _advance(x, y, squared, penalty, limits, state, costs, (start, stop), (row, row + tile), costs[:0])
     front = np.full((2, n), np.inf)
     for d in range(max(len(limits) - 2, 0), len(limits)):
         first, last = limits[d]
@@ -149,15 +159,15 @@ def saved_size(limits: Ints) -> int:
 def trace_back(x: Floats, y: Floats, squared: bool, penalty: float, limits: Ints, saved: Floats, i: int) -> Ints:
     """The cheapest path to row `i` of the last anti-diagonal of `limits`, from what `sweep` saved."""
     n, m = x.shape[1], y.shape[1]
-    half, width = _half(n, m), STRIDE + 3
-    state, costs, totals = np.full(2 * half, np.inf), np.empty(width), np.empty((STRIDE + 2) * width)
+    half = _half(n, m)
+    state, costs, totals = np.full(2 * half, np.inf), np.empty(_WIDTH), np.empty((STRIDE + 2) * _WIDTH)
     path = np.zeros((len(limits), 2), np.int64)
     d, at, step = len(limits) - 1, len(saved), len(limits) - 1
     for start in range(d // STRIDE * STRIDE, -1, -STRIDE):
         top = i - (d - start) - 2  # `totals` has a line for each anti-diagonal, from this row on
         totals[:] = np.inf
         for e in range(start - 1, start - 3, -1):
-            line = (e - start + 2) * width - top
+            line = (e - start + 2) * _WIDTH - top
             if start:
                 at -= limits[e, 1] - limits[e, 0] + 3
                 first, last = max(limits[e, 0] - 1, top), min(limits[e, 1] + 1, i)
@@ -166,15 +176,12 @@ def trace_back(x: Floats, y: Floats, squared: bool, penalty: float, limits: Ints
                 first, last = -1, 0
                 totals[line - 1] = 0.0 if e == -2 else np.inf
             _copy(totals, line + first, state, _slot(first, e, m, half), last - first + 1)
-        for e in range(start, d):
-            _advance(x, y, squared, penalty, limits, state, costs, (e, e + 1), (i - (d - e), i + 1))
-            first, last = max(limits[e, 0], i - (d - e)), min(limits[e, 1], i)
-            _copy(state, _slot(first, e, m, half), totals, (e - start + 2) * width + first - top, last - first + 1)
+        _advance(x, y, squared, penalty, limits, state, costs, (start, d), (top, i + 1), totals)
         while d >= max(start, 1):
             path[step, 0], path[step, 1] = i, d - i
             step -= 1
-            left = (d - start + 1) * width + i - top
-            if totals[left - width - 1] <= _least(totals[left - 1], totals[left]) + penalty:
+            left = (d - start + 1) * _WIDTH + i - top
+            if totals[left - _WIDTH - 1] <= _least(totals[left - 1], totals[left]) + penalty:
                 i, d = i - 1, d - 2
             else:
                 i, d = i - (totals[left - 1] <= totals[left]), d - 1
