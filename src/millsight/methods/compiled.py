@@ -23,6 +23,11 @@ def summing_kernel(function: F) -> F:
     return _compile(function, fastmath={"reassoc", "contract", "nsz"})
 
 
+def ordered_kernel(function: F) -> F:
+    """Compile with products fused into sums, but the sums in their written order, so that they do not vectorise."""
+    return _compile(function, fastmath={"contract"})
+
+
 def inlined(function: F) -> F:
     """Compile a small helper into its callers, which spares a call and the reference counts of its arrays."""
     return cast(F, numba.njit(inline="always", error_model="numpy")(function))

@@ -10,7 +10,7 @@ from functools import cache
 import numpy as np
 
 from millsight.methods.arrays import Floats
-from millsight.methods.compiled import inlined, summing_kernel
+from millsight.methods.compiled import inlined, ordered_kernel, summing_kernel
 from millsight.methods.exponential import LN2, decay
 
 _ONE = 1023 << 52
@@ -91,19 +91,23 @@ def distance_sums(numbers: Floats, complete: bool, start: int, stop: int) -> Flo
 
 @cache
 def entropy_table() -> Floats:
-    """A pair's entropy against q, the square of its exponent, as a quartic for each value of q's leading bits."""
+    """A pair's entropy against q, the square of its exponent, as a quartic's five terms for each start of q's bits."""
     bits = np.arange(_LEAST_BITS, _MOST_BITS + 1, 1 << _SPARE_BITS)
     nodes = (1 + np.cos(np.pi * (np.arange(5) + 0.5) / 5)) / 2
     t = np.sqrt((bits[:, None] + (nodes * 2**_SPARE_BITS).astype(np.int64)).view(np.float64))
     entropies = t * np.exp(-t) + np.expm1(-t) * np.log(-np.expm1(-t))
-    return np.ascontiguousarray(np.polynomial.polynomial.polyfit(nodes, entropies.T, 4).T)
+    return np.polynomial.polynomial.polyfit(nodes, entropies.T, 4).T.ravel()
 
 
-@summing_kernel
+@ordered_kernel
 def plain_entropy_sums(numbers: Floats, rates: Floats, table: Floats, start: int, stop: int) -> Floats:
-    """`entropy_sums` for two or more numbers with no gaps and no categories, where it depends on the distance alone."""
+    """`entropy_sums` for two or more numbers with no gaps and no categories, where it depends on the distance alone.
+
+    The sum keeps its order so that it does not vectorise: gathers from the table are slower than plain loads.
+    """
     width = len(numbers)
     sums = np.zeros(width + 1)
+    a, b, c, d, e = table, table[1:], table[2:], table[3:], table[4:]
     pieces, shares = np.empty(numbers.shape[1], np.uint64), np.empty(numbers.shape[1])
     for i in range(start, stop):
         squares, _ = _compare_numbers(numbers, i)
@@ -114,11 +118,11 @@ def plain_entropy_sums(numbers: Floats, rates: Floats, table: Floats, start: int
                 bits = int(np.float64(factor * _less(squares[j], own - others[j])).view(np.int64))
                 bits = min(max(bits, _LEAST_BITS), _MOST_BITS) - _LEAST_BITS
                 mantissa = (bits & ((1 << _SPARE_BITS) - 1)) << (52 - _SPARE_BITS)
-                pieces[j], shares[j] = bits >> _SPARE_BITS, np.int64(_ONE | mantissa).view(np.float64) - 1
+                pieces[j], shares[j] = 5 * (bits >> _SPARE_BITS), np.int64(_ONE | mantissa).view(np.float64) - 1
             total = 0.0
             for j in range(len(others)):
                 at, x = pieces[j], shares[j]
-                total += table[at, 0] + x * (table[at, 1] + x * (table[at, 2] + x * (table[at, 3] + x * table[at, 4])))
+                total += a[at] + x * (b[at] + x * (c[at] + x * (d[at] + x * e[at])))
             sums[k] += total
     return sums
 
