@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from millsight.methods.arrays import Floats, Ints, expect_below, expect_shape
-from millsight.methods.compiled import kernel, summing_kernel
+from millsight.methods.compiled import inlined, kernel, summing_kernel
 from millsight.methods.exponential import decay
 from millsight.methods.writable import Writable
 
@@ -241,17 +241,23 @@ def _drop(samples: Floats, factor: Floats, solved: Floats) -> None:
 
 @summing_kernel
 def _add(near: Floats, own: float, ridge: float, y: float, factor: Floats, solved: Floats) -> None:
-    """Append the column R⁻ᵀk."""
+    """Append the column R⁻ᵀk. Each pass must wait for the one before, so a pass takes four rows."""
     count, one = len(near), 1.0
-    for i in range(count):
-        entry = near[i] * (1 / factor[i, i])
-        factor[i, count] = entry
-        own -= entry * entry
-        one -= entry * solved[_ONES, i]
-        y -= entry * solved[_TARGETS, i]
-        row, rest = factor[i, i + 1 :], near[i + 1 :]
-        for j in range(len(rest)):
-            rest[j] -= entry * row[j]
+    for start in range(0, count, 4):
+        stop = min(start + 4, count)
+        for i in range(start, stop):
+            entry = near[i]
+            for above in range(start, i):
+                entry -= near[above] * factor[above, i]
+            near[i] = factor[i, count] = entry = entry * (1 / factor[i, i])
+            own -= entry * entry
+            one -= entry * solved[_ONES, i]
+            y -= entry * solved[_TARGETS, i]
+        if stop < count:
+            (a, b, c, d), rest = _four_rows(factor, stop), near[stop:]
+            by_a, by_b, by_c, by_d = near[stop - 1], near[stop - 2], near[stop - 3], near[stop - 4]
+            for j in range(len(rest)):
+                rest[j] -= by_a * a[j] + by_b * b[j] + by_c * c[j] + by_d * d[j]
     pivot = math.sqrt(max(own, 0.0) + ridge)
     factor[count, count], solved[_ONES, count], solved[_TARGETS, count] = pivot, one / pivot, y / pivot
 
@@ -264,8 +270,23 @@ def _solve(count: int, factor: Floats, solved: Floats) -> None:
         above += ones[i] * targets[i]
         below += ones[i] * ones[i]
     alpha[-1] = bias = above / below
-    for i in range(count - 1, -1, -1):
-        row, known, total = factor[i, i + 1 :], alpha[i + 1 : count], 0.0
+    for stop in range(count, 0, -4):
+        (a, b, c, d), known = _four_rows(factor, stop), alpha[stop:count]
+        of_a = of_b = of_c = of_d = 0.0
         for j in range(len(known)):
-            total += row[j] * known[j]
-        alpha[i] = (targets[i] - bias * ones[i] - total) * (1 / factor[i, i])
+            of_a += a[j] * known[j]
+            of_b += b[j] * known[j]
+            of_c += c[j] * known[j]
+            of_d += d[j] * known[j]
+        for i in range(stop - 1, max(stop - 5, -1), -1):
+            total = (of_a, of_b, of_c, of_d)[stop - 1 - i]
+            for j in range(i + 1, stop):
+                total += factor[i, j] * alpha[j]
+            alpha[i] = (targets[i] - bias * ones[i] - total) * (1 / factor[i, i])
+
+
+@inlined
+def _four_rows(factor: Floats, stop: int) -> tuple[Floats, Floats, Floats, Floats]:
+    """The rows above `stop`, nearest first, from that column on. At the top of the factor, the first row repeats."""
+    second, third, fourth = max(stop - 2, 0), max(stop - 3, 0), max(stop - 4, 0)
+    return factor[stop - 1, stop:], factor[second, stop:], factor[third, stop:], factor[fourth, stop:]
