@@ -207,59 +207,55 @@ def _learn(
         if wanted:
             count = tallies[window, _COUNT]
             near = _similarities(x, samples[window], count, settings)
-            if count == budget:
-                _drop(samples[window], factors[window], solved[window])
-                near, count = near[1:], count - 1
-            _add(near, own, ridge, y, factors[window], solved[window])
+            place = _add(near, own, ridge, y, factors[window], solved[window])
             for axis in range(width):
-                samples[window, axis, count] = x[axis]
-            tallies[window, _COUNT] = count + 1
-            _solve(count + 1, factors[window], solved[window])
+                values = samples[window, axis]
+                for j in range(place if count == budget else 0):
+                    values[j] = values[j + 1]
+                values[place] = x[axis]
+            tallies[window, _COUNT] = place + 1
+            _solve(place + 1, factors[window], solved[window])
 
 
 @summing_kernel
-def _drop(samples: Floats, factor: Floats, solved: Floats) -> None:
-    """Rotate the first row of a full factor into the others, and move all one place up."""
-    budget = len(factor)
+def _add(near: Floats, own: float, ridge: float, y: float, factor: Floats, solved: Floats) -> int:
+    """Append the column R⁻ᵀk, and return its place.
+
+    If the factor is full, the same pass rotates its first row into the others, and moves them one place up.
+    """
     ones, targets, leaving = solved[_ONES], solved[_TARGETS], solved[_SCRATCH]
-    one, target = ones[0], targets[0]
-    for j in range(budget):
-        leaving[j] = factor[0, j]
-    for i in range(1, budget):
-        shrink = 1 / math.sqrt(factor[i, i] ** 2 + leaving[i] ** 2)
-        cos, sin = factor[i, i] * shrink, leaving[i] * shrink
-        old, new, rest = factor[i, i:], factor[i - 1, i - 1 :], leaving[i:]
-        for j in range(budget - i):
-            new[j], rest[j] = cos * old[j] + sin * rest[j], cos * rest[j] - sin * old[j]
-        ones[i - 1], one = cos * ones[i] + sin * one, cos * one - sin * ones[i]
-        targets[i - 1], target = cos * targets[i] + sin * target, cos * target - sin * targets[i]
-    for axis in range(len(samples)):
-        values = samples[axis]
-        for j in range(budget - 1):
-            values[j] = values[j + 1]
-
-
-@summing_kernel
-def _add(near: Floats, own: float, ridge: float, y: float, factor: Floats, solved: Floats) -> None:
-    """Append the column R⁻ᵀk. Each pass must wait for the one before, so a pass takes four rows."""
-    count, one = len(near), 1.0
-    for start in range(0, count, 4):
-        stop = min(start + 4, count)
-        for i in range(start, stop):
-            entry = near[i]
-            for above in range(start, i):
-                entry -= near[above] * factor[above, i]
-            near[i] = factor[i, count] = entry = entry * (1 / factor[i, i])
-            own -= entry * entry
-            one -= entry * solved[_ONES, i]
-            y -= entry * solved[_TARGETS, i]
-        if stop < count:
-            (a, b, c, d), rest = _four_rows(factor, stop), near[stop:]
-            by_a, by_b, by_c, by_d = near[stop - 1], near[stop - 2], near[stop - 3], near[stop - 4]
+    full = int(len(near) == len(factor))
+    count, near, one = len(near) - full, near[full:], 1.0
+    leaving_one, leaving_target = ones[0], targets[0]
+    for j in range(count * full):
+        leaving[j] = factor[0, j + 1]
+    for i in range(count):
+        row, rest = factor[i, i + 1 :], near[i + 1 :]
+        if full:
+            length = math.sqrt(factor[i + 1, i + 1] ** 2 + leaving[i] ** 2)
+            cos, sin, entry = factor[i + 1, i + 1] * (1 / length), leaving[i] * (1 / length), near[i] * (1 / length)
+            factor[i, i], below, left = length, factor[i + 1, i + 2 :], leaving[i + 1 :]
             for j in range(len(rest)):
-                rest[j] -= by_a * a[j] + by_b * b[j] + by_c * c[j] + by_d * d[j]
+                value, left[j] = _rotated(below[j], left[j], cos, sin)
+                row[j], rest[j] = value, rest[j] - entry * value
+            ones[i], leaving_one = _rotated(ones[i + 1], leaving_one, cos, sin)
+            targets[i], leaving_target = _rotated(targets[i + 1], leaving_target, cos, sin)
+        else:
+            entry = near[i] * (1 / factor[i, i])
+            for j in range(len(rest)):
+                rest[j] -= entry * row[j]
+        factor[i, count] = entry
+        own -= entry * entry
+        one -= entry * ones[i]
+        y -= entry * targets[i]
     pivot = math.sqrt(max(own, 0.0) + ridge)
-    factor[count, count], solved[_ONES, count], solved[_TARGETS, count] = pivot, one / pivot, y / pivot
+    factor[count, count], ones[count], targets[count] = pivot, one / pivot, y / pivot
+    return count
+
+
+@inlined
+def _rotated(staying: float, leaving: float, cos: float, sin: float) -> tuple[float, float]:
+    return cos * staying + sin * leaving, cos * leaving - sin * staying
 
 
 @summing_kernel
