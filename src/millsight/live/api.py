@@ -5,6 +5,7 @@ from typing import Any
 
 import msgspec
 from fastapi import FastAPI, Request, Response
+from fastapi.routing import APIRoute
 from starlette.requests import ClientDisconnect
 
 from millsight.errors import did_you_mean
@@ -38,6 +39,13 @@ def make_app(streams: dict[str, Stream], needs_token: bool, mqtt_connected: Call
     return app
 
 
+class _Direct(APIRoute):
+    """For an endpoint that takes the request and gives the response. It skips FastAPI's solving of parameters."""
+
+    def get_route_handler(self) -> Callable[..., Any]:
+        return self.endpoint
+
+
 def _add_feeding(app: FastAPI, streams: dict[str, Stream]) -> None:
     async def feed(request: Request, take: Callable[[Stream, bytes], bytes]) -> Response:
         stream = _find(streams, request.path_params["name"])
@@ -47,15 +55,17 @@ def _add_feeding(app: FastAPI, streams: dict[str, Stream]) -> None:
             stream.note_refusal(refusal)
             raise
 
-    @app.post("/models/{name}/score", openapi_extra=_taking(_ROWS))
     async def score(request: Request) -> Response:
         """Answers `{"results": [...]}`: for each row its id, its time and the columns of `millsight score`."""
         return await feed(request, lambda stream, body: stream.score(decode(body, RowBatch).rows))
 
-    @app.post("/models/{name}/measurements", openapi_extra=_taking(_MEASUREMENTS))
     async def measurements(request: Request) -> Response:
         """Answers `{"measurements": [...]}`: for each its id, and the status "joined" or "waiting" for its row."""
         return await feed(request, lambda stream, body: stream.measure(decode(body, MeasurementBatch).measurements))
+
+    for endpoint, schema in (score, _ROWS), (measurements, _MEASUREMENTS):
+        path, taking = f"/models/{{name}}/{endpoint.__name__}", _taking(schema)
+        app.router.add_api_route(path, endpoint, methods=["POST"], openapi_extra=taking, route_class_override=_Direct)
 
 
 def _add_reading(app: FastAPI, streams: dict[str, Stream], mqtt_connected: Callable[[], bool | None]) -> None:
