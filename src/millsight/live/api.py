@@ -1,6 +1,7 @@
 """The HTTP routes. Requests are handled on the event loop, one after another, in the order that they came."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import msgspec
@@ -63,9 +64,9 @@ def _add_feeding(app: FastAPI, streams: dict[str, Stream]) -> None:
         """Answers `{"measurements": [...]}`: for each its id, and the status "joined" or "waiting" for its row."""
         return await feed(request, lambda stream, body: stream.measure(decode(body, MeasurementBatch).measurements))
 
-    for endpoint, schema in (score, _ROWS), (measurements, _MEASUREMENTS):
-        path, taking = f"/models/{{name}}/{endpoint.__name__}", _taking(schema)
-        app.router.add_api_route(path, endpoint, methods=["POST"], openapi_extra=taking, route_class_override=_Direct)
+    post = partial(app.router.add_api_route, methods=["POST"], route_class_override=_Direct)
+    post("/models/{name}/score", score, openapi_extra=_taking(_ROWS))
+    post("/models/{name}/measurements", measurements, openapi_extra=_taking(_MEASUREMENTS))
 
 
 def _add_reading(app: FastAPI, streams: dict[str, Stream], mqtt_connected: Callable[[], bool | None]) -> None:

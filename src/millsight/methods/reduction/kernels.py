@@ -91,7 +91,7 @@ def distance_sums(numbers: Floats, complete: bool, start: int, stop: int) -> Flo
 
 @cache
 def entropy_table() -> Floats:
-    """A pair's entropy against q, the square of its exponent, as a quartic's five terms for each start of q's bits."""
+    """A pair's entropy against q, the square of its exponent, as five terms of a quartic for q's leading bits."""
     bits = np.arange(_LEAST_BITS, _MOST_BITS + 1, 1 << _SPARE_BITS)
     nodes = (1 + np.cos(np.pi * (np.arange(5) + 0.5) / 5)) / 2
     t = np.sqrt((bits[:, None] + (nodes * 2**_SPARE_BITS).astype(np.int64)).view(np.float64))
